@@ -1,0 +1,42 @@
+"""The errors that users see. Each says what happened, where, and what to do, and carries its exit code."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class MetapromptsError(Exception):
+    """Base of every error that this library raises on purpose."""
+
+    exit_code = 2
+
+
+class InputError(MetapromptsError, ValueError):
+    """A file, name or option that cannot be used."""
+
+
+class StorageError(MetapromptsError):
+    """A file could not be written: a full disk, or no permission."""
+
+
+class ModelError(MetapromptsError):
+    """A model or its provider failed in a way that retrying will not mend."""
+
+    exit_code = 3
+
+
+class BudgetError(MetapromptsError):
+    """A budget or a provider's quota ran out. Finished calls are cached, so the same command resumes."""
+
+    exit_code = 4
+
+
+class JudgeError(MetapromptsError):
+    """A judge gave no readable verdict on one case, which is then counted as failed."""
+
+    exit_code = 3
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest names, with a leading space, or nothing when none is near."""
+    nearest = get_close_matches(name, list(known), n=3, cutoff=0.5)
+    return f" Did you mean {' or '.join(map(repr, nearest))}?" if nearest else ""

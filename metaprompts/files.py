@@ -1,0 +1,110 @@
+"""Where files live, and how text is read from and written to them."""
+
+import codecs
+import os
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TextIO
+
+import platformdirs
+
+from metaprompts.errors import InputError, StorageError
+
+MAX_TEXT_BYTES = 20_000_000
+
+# UTF-32 first: its little-endian mark starts with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def home() -> Path:
+    """The folder of the call cache, saved runs and fitted maps."""
+    return Path(os.environ.get("METAPROMPTS_HOME") or platformdirs.user_data_dir("metaprompts")).expanduser()
+
+
+def bundled(folder: str) -> Path:
+    """`templates` or `evaluators`: inside an installed package, or at the root of a checkout."""
+    package = Path(__file__).parent
+    installed = package / "_bundled" / folder
+    return installed if installed.is_dir() else package.parent / folder
+
+
+def decode(data: bytes) -> str:
+    """Text from bytes in any usual encoding. Line ends are left as they are."""
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return data.decode(encoding, errors="replace")
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError:
+        return data.decode("cp1252", errors="replace")
+
+
+def read_text(path: str | Path, what: str = "file") -> str:
+    """A text file exactly as typed. `what` names it in errors."""
+    try:
+        with Path(path).expanduser().open("rb") as file:
+            data = file.read(MAX_TEXT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read the {what} {path}: {error.strerror}. Check the path.") from None
+    if len(data) > MAX_TEXT_BYTES:
+        raise InputError(f"The {what} {path} is over {MAX_TEXT_BYTES // 1_000_000} MB. Check that it is the right file.")
+    text = decode(data)
+    if "\0" in text:
+        raise InputError(f"The {what} {path} is not text. Save it as plain text in UTF-8.")
+    return text
+
+
+def check_writable(path: str | Path) -> None:
+    """Refuse an output path before any paid work is done for it."""
+    target = Path(path).expanduser().absolute()
+    if target.is_dir():
+        raise InputError(f"{path} is a folder. Name a file to write.")
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not folder.is_dir() or not os.access(target if target.exists() else folder, os.W_OK):
+        raise InputError(f"Cannot write {path}: {folder} is not a writable folder. Choose another place.")
+
+
+@contextmanager
+def atomic_file(path: str | Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """Open a text file that appears whole or not at all. Line ends are written as given."""
+    named = Path(path).expanduser()
+    target = named.resolve()
+    # A device or a pipe, such as /dev/stdout, must be written to and never replaced.
+    direct = named.exists() and not named.is_file()
+    partial = named if direct else target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
+    try:
+        partial.parent.mkdir(parents=True, exist_ok=True)
+        # backslashreplace: half of a surrogate pair in a model's reply must not cost the whole file.
+        with partial.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
+            yield file
+            file.flush()
+            if not direct:
+                os.fsync(file.fileno())
+        if not direct:
+            if target.exists():
+                shutil.copymode(target, partial)
+            partial.replace(target)
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write {path}: {error.strerror}. Free some space or choose another place, then run the same "
+            "command again: finished calls are cached."
+        ) from None
+    finally:
+        if not direct:
+            with suppress(OSError):
+                partial.unlink(missing_ok=True)
+
+
+def write_text(path: str | Path, text: str) -> None:
+    """Write `text` byte for byte in UTF-8, whole or not at all."""
+    with atomic_file(path) as file:
+        file.write(text)
