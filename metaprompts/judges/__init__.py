@@ -1,0 +1,7 @@
+"""Judges read replies: their assertions, how sure they sound, and whether samples and gold answers agree."""
+
+from metaprompts.judges.loading import load_judge
+from metaprompts.judges.local import LocalJudge
+from metaprompts.judges.protocol import Judge
+
+__all__ = ["Judge", "LocalJudge", "load_judge"]
