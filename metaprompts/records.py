@@ -10,6 +10,19 @@ Message = dict[str, Any]
 
 Status = Literal["scored", "punted", "failed"]
 Mode = Literal["prompt", "measured"]
+SYSTEM_ROLES = ("system", "developer")
+
+
+def message_text(message: Mapping[str, Any]) -> str:
+    """A message's text, whether its content is a string or a list of parts."""
+    content = message.get("content") or ""
+    if isinstance(content, str):
+        return content
+    return "\n".join(part if isinstance(part, str) else part["text"] for part in content if _is_text(part))
+
+
+def _is_text(part: Any) -> bool:
+    return isinstance(part, str) or (isinstance(part, Mapping) and isinstance(part.get("text"), str))
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

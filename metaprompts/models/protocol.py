@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
-from metaprompts.records import Message, Usage
+from metaprompts.records import SYSTEM_ROLES, Message, Usage, message_text
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -17,6 +17,16 @@ class Request:
     n: int = 1
     number: int = 0
     """The number of the first reply among those drawn for these messages and settings."""
+
+    @property
+    def system(self) -> str:
+        """The text of the system messages."""
+        return "\n\n".join(message_text(m) for m in self.messages if m["role"] in SYSTEM_ROLES)
+
+    @property
+    def question(self) -> str:
+        """The text of the last user message."""
+        return next((message_text(m) for m in reversed(self.messages) if m["role"] == "user"), "")
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)

@@ -1,0 +1,93 @@
+"""Files from the Hugging Face hub. Its own client starts a broken download over; this one picks it up."""
+
+import hashlib
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
+from huggingface_hub.utils import build_hf_headers
+from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+
+from metaprompts.errors import ModelError, StorageError
+from metaprompts.progress import Advance, Progress
+
+_SHA256_LENGTH = 64
+
+
+@dataclass(frozen=True)
+class _Remote:
+    url: str
+    size: int
+    etag: str
+    target: Path
+
+    @property
+    def partial(self) -> Path:
+        # Named for its content, so that a download never resumes into a newer revision.
+        return self.target.with_name(f"{self.target.name}.{hashlib.sha256(self.etag.encode()).hexdigest()[:12]}.part")
+
+
+def fetch(repo: str, names: list[str], folder: Path, progress: Progress) -> None:
+    """Put the repository's files into `folder`, taking what the hub's cache already holds from there."""
+    wanted = []
+    for name in names:
+        target = folder / name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.exists():
+            continue
+        if isinstance(held := try_to_load_from_cache(repo, name), str):
+            target.unlink(missing_ok=True)  # a link into a cache that has since been cleared
+            try:
+                target.symlink_to(held)
+            except OSError:
+                shutil.copyfile(held, target)
+            continue
+        url = hf_hub_url(repo, name)
+        metadata = get_hf_file_metadata(url)
+        wanted.append(_Remote(url, metadata.size or 0, metadata.etag or "", target))
+    if not wanted:
+        return
+    total = sum(remote.size for remote in wanted)
+    left = total - sum(remote.partial.stat().st_size for remote in wanted if remote.partial.exists())
+    large = total > 50e6
+    if large:
+        rest = f", {left / 1e9:.2f} GB of it still to come" if left < total else ""
+        progress.note(f"{repo} is a download of {total / 1e9:.2f} GB{rest}. This happens once.")
+    if shutil.disk_usage(folder).free < left:
+        raise StorageError(f"{folder} lacks {left / 1e9:.1f} GB for {repo}. Free some, or set METAPROMPTS_MODELS.")
+    retrying = Retrying(
+        retry=retry_if_exception_type(httpx.TransportError),
+        stop=stop_after_attempt(6),
+        wait=wait_exponential(0.25, max=8),
+        reraise=True,
+    )
+    with (progress if large else Progress()).task("Downloading", left) as advance:
+        for remote in wanted:
+            retrying(_download, remote, advance)
+            _accept(remote)
+
+
+def _download(remote: _Remote, advance: Advance) -> None:
+    have = remote.partial.stat().st_size if remote.partial.exists() else 0
+    if have and have >= remote.size:
+        return
+    headers = {**build_hf_headers(), "Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
+    with httpx.stream("GET", remote.url, headers=headers, follow_redirects=True, timeout=300) as response:
+        response.raise_for_status()
+        with remote.partial.open("ab" if response.status_code == httpx.codes.PARTIAL_CONTENT else "wb") as file:
+            for chunk in response.iter_bytes():
+                file.write(chunk)
+                advance(len(chunk))
+
+
+def _accept(remote: _Remote) -> None:
+    whole = not remote.size or remote.partial.stat().st_size == remote.size
+    if whole and len(remote.etag) == _SHA256_LENGTH:
+        with remote.partial.open("rb") as file:
+            whole = hashlib.file_digest(file, "sha256").hexdigest() == remote.etag
+    if not whole:
+        remote.partial.unlink()
+        raise ModelError(f"{remote.target.name} arrived damaged and was removed. Run the same command again.")
+    remote.partial.replace(remote.target)

@@ -1,0 +1,126 @@
+"""llama.cpp, one request at a time, with a request's samples drawn as one batch over a shared prefix."""
+
+import atexit
+import os
+import secrets
+import threading
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from metaprompts.errors import InputError, ModelError
+
+SLOTS = 20
+DEFAULT_MAX_TOKENS = 512
+# llama.cpp cuts the distribution's tail by default, which would make every answer look more certain than it is.
+_WHOLE_DISTRIBUTION = {"top_k": 0, "top_p": 1.0, "min_p": 0.0}
+
+
+class EngineError(Exception):
+    def __init__(self, status_code: int, message: str) -> None:
+        super().__init__(message)
+        self.status_code = status_code
+
+
+class Engine:
+    """Keeps the last model used in memory; a second one would double the footprint."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._file: Path | None = None
+        self._server: Any = None
+        self._context = _setting("METAPROMPTS_CONTEXT", 4096)
+        atexit.register(self._unload)
+
+    def complete(self, file: Path, request: Mapping[str, Any]) -> tuple[dict[str, Any], float]:
+        """A chat completion in OpenAI's format, and the seconds it took."""
+        body = _body(request)
+        wanted = body.pop("n", 1)
+        # The slots share one context: the prompt once, and each sample's own tokens.
+        room = self._context - len(str(body["messages"])) // 3
+        batch = max(1, min(SLOTS, room // body["max_tokens"]))
+        with self._lock:
+            server = self._load(file)
+            started = time.perf_counter()
+            parts = [
+                _checked(server.handle_chat_completions({**body, "n": min(batch, wanted - done)}))
+                for done in range(0, wanted, batch)
+            ]
+            seconds = time.perf_counter() - started
+        choices = [choice for part in parts for choice in part["choices"]]
+        # For a batch, llama.cpp counts the first choice's tokens only; the others are scaled from it by length.
+        lengths = [len(choice["message"].get("content") or "") + 4 for choice in choices]
+        read, first = parts[0]["usage"]["prompt_tokens"], parts[0]["usage"]["completion_tokens"]
+        written = round(first * sum(lengths) / lengths[0])
+        usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+        return {"choices": [choice | {"index": i} for i, choice in enumerate(choices)], "usage": usage}, seconds
+
+    def stream(self, file: Path, request: Mapping[str, Any], receive: Callable[[dict[str, Any]], bool]) -> None:
+        """Pass each chunk to `receive`, which returns True to stop the generation."""
+
+        def relay(chunks: Any) -> bool:
+            return any(receive(chunk) for chunk in (chunks if isinstance(chunks, list) else [chunks]) if chunk)
+
+        with self._lock:
+            self._load(file).handle_chat_completions({**_body(request), "stream": True}, relay)
+
+    def _load(self, file: Path) -> Any:
+        if file != self._file:
+            self._server = self._file = None
+            self._server, self._file = start_server(file, self._context), file
+        return self._server
+
+    def _unload(self) -> None:
+        # Freeing the model under a running request would crash the interpreter on its way out.
+        with self._lock:
+            self._server = self._file = None
+
+
+def start_server(file: Path, context: int) -> Any:
+    import xllamacpp
+
+    params = xllamacpp.CommonParams()
+    params.model.path = str(file)
+    params.n_ctx, params.n_parallel, params.kv_unified = context, SLOTS, True
+    params.cache_ram_mib, params.cache_idle_slots = 0, False  # prefixes stay in their slots, not in a second copy
+    params.warmup, params.ui, params.verbosity = False, False, -1
+    params.api_keys = [secrets.token_hex(16)]  # the binding also listens on loopback; nobody else may use that
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    threads = _setting("METAPROMPTS_THREADS", cores if cores <= 4 else cores // 2)
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    try:
+        return xllamacpp.Server(params)
+    except RuntimeError as error:
+        raise ModelError(
+            f"llama.cpp cannot load {file}: {error}. The file may be damaged or too large for the memory. "
+            "Remove it to fetch it again, or name another model."
+        ) from None
+
+
+def _body(request: Mapping[str, Any]) -> dict[str, Any]:
+    body = {**_WHOLE_DISTRIBUTION, "temperature": 1.0, "chat_template_kwargs": {"enable_thinking": False}, **request}
+    body["max_tokens"] = body.pop("max_completion_tokens", None) or body.get("max_tokens") or DEFAULT_MAX_TOKENS
+    if body.get("logprobs"):
+        body["top_logprobs"] = body.get("top_logprobs") or 1
+    return body
+
+
+def _checked(response: Any) -> dict[str, Any]:
+    if "choices" in response:
+        return dict(response)
+    raise engine_error(response)
+
+
+def engine_error(response: Mapping[str, Any]) -> EngineError:
+    error = response.get("error", response)
+    message = str(error.get("message", error))
+    advice = " Set METAPROMPTS_CONTEXT to more tokens." if "context" in message.lower() else ""
+    return EngineError(400, message + advice)  # the same request would fail again, so it is never retried
+
+
+def _setting(variable: str, default: int) -> int:
+    value = os.environ.get(variable) or str(default)
+    if not value.isdecimal() or int(value) < 1:
+        raise InputError(f"{variable} is {value!r}. Set it to a whole number above 0.")
+    return int(value)

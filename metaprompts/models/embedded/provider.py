@@ -1,0 +1,101 @@
+"""The embedded engine as a LiteLLM provider: sync, async and streaming."""
+
+import asyncio
+import queue
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from typing import Any
+
+import litellm
+
+from metaprompts.errors import MetapromptsError
+from metaprompts.models.embedded import PROVIDER, SECONDS
+from metaprompts.models.embedded.engine import Engine, EngineError, engine_error
+from metaprompts.models.embedded.weights import gguf_file
+from metaprompts.progress import Progress
+
+_Item = dict[str, Any] | Exception | None
+_FOR_LITELLM = ("stream", "stream_options", "max_retries", "extra_headers", "user")
+
+
+class EmbeddedProvider(litellm.CustomLLM):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        # Its own thread: requests that wait for the engine must not use up the event loop's shared pool.
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="embedded")
+
+    @cached_property
+    def _engine(self) -> Engine:
+        return Engine()
+
+    def completion(self, **call: Any) -> Any:
+        return self._thread.submit(self._complete, call).result()
+
+    async def acompletion(self, **call: Any) -> Any:
+        return await asyncio.wrap_future(self._thread.submit(self._complete, call))
+
+    def streaming(self, **call: Any) -> Iterator[Any]:
+        items: queue.SimpleQueue[_Item] = queue.SimpleQueue()
+        closed = threading.Event()
+        self._thread.submit(self._stream, call, items.put, closed)
+        try:
+            while (item := items.get()) is not None:
+                yield _chunk(item)
+        finally:
+            closed.set()
+
+    async def astreaming(self, **call: Any) -> AsyncIterator[Any]:
+        items: asyncio.Queue[_Item] = asyncio.Queue()
+        closed = threading.Event()
+        loop = asyncio.get_running_loop()
+        self._thread.submit(self._stream, call, lambda item: loop.call_soon_threadsafe(items.put_nowait, item), closed)
+        try:
+            while (item := await items.get()) is not None:
+                yield _chunk(item)
+        finally:
+            closed.set()
+
+    def _complete(self, call: Mapping[str, Any]) -> Any:
+        name = f"{PROVIDER}/{call['model']}"
+        try:
+            result, seconds = self._engine.complete(gguf_file(name, Progress(shown=True)), _request(call))
+        except (EngineError, MetapromptsError) as error:
+            raise _for_litellm(error) from error
+        response = litellm.ModelResponse(model=name, **result)
+        response._hidden_params[SECONDS] = seconds
+        return response
+
+    def _stream(self, call: Mapping[str, Any], put: Callable[[_Item], object], closed: threading.Event) -> None:
+        def receive(chunk: dict[str, Any]) -> bool:
+            if not closed.is_set():
+                put(chunk if "choices" in chunk else engine_error(chunk))
+            return closed.is_set()
+
+        try:
+            if not closed.is_set():
+                file = gguf_file(f"{PROVIDER}/{call['model']}", Progress(shown=True))
+                self._engine.stream(file, _request(call), receive)
+        except Exception as error:
+            put(error)
+        put(None)
+
+
+def _request(call: Mapping[str, Any]) -> dict[str, Any]:
+    settings = {**call["optional_params"], **(call["optional_params"].get("extra_body") or {})}
+    kept = {name: value for name, value in settings.items() if value is not None and name not in _FOR_LITELLM}
+    kept.pop("extra_body", None)
+    return {**kept, "messages": list(call["messages"])}
+
+
+def _chunk(item: dict[str, Any] | Exception) -> Any:
+    if isinstance(item, Exception):
+        raise _for_litellm(item) from item
+    return litellm.ModelResponseStream(id=item.get("id"), choices=item["choices"])
+
+
+def _for_litellm(error: Exception) -> Exception:
+    # LiteLLM turns any exception that is not its own into a connection error, which would be retried.
+    refusal: Exception = litellm.BadRequestError(str(error), model=PROVIDER, llm_provider=PROVIDER)
+    return refusal

@@ -1,0 +1,87 @@
+"""What holds calls back: a concurrency window for each model, and one budget for the run."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from metaprompts.errors import BudgetError
+from metaprompts.records import Usage
+
+RESUME = "Finished calls are cached: run the same command again to go on."
+
+
+class Window:
+    """Bounded concurrency that halves under rate limits and grows back as calls succeed."""
+
+    def __init__(self, most: int) -> None:
+        self._most = most
+        self._size = float(most)
+        self._halvings = 0
+        self._slots = asyncio.Semaphore(most)
+        self._withheld = 0
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[int]:
+        """Yields a ticket for `back_off`."""
+        await self._slots.acquire()
+        try:
+            yield self._halvings
+        finally:
+            self._withheld += 1
+            while self._withheld and self._most - self._withheld < int(self._size):
+                self._withheld -= 1
+                self._slots.release()
+
+    def back_off(self, ticket: int) -> None:
+        # Calls that were already out when the window last shrank report the same congestion.
+        if ticket == self._halvings:
+            self._halvings += 1
+            self._size = max(1.0, self._size / 2)
+
+    def recover(self) -> None:
+        self._size = min(float(self._most), self._size + 1 / self._size)
+
+
+class Budget:
+    """Caps on requests and dollars. A call reserves its share first, so the caps hold under concurrency."""
+
+    def __init__(self, max_calls: int | None, max_cost: float | None) -> None:
+        self.max_calls = max_calls
+        self.max_cost = max_cost
+        self.spent = Usage()
+        """What was really sent, retries included. Cached replies are free."""
+        self._reserved = 0.0
+        self._in_flight = 0
+        self._landed = asyncio.Event()
+
+    @asynccontextmanager
+    async def reserve(self, cost: float) -> AsyncIterator[None]:
+        """Hold room for one request."""
+        # Before stopping, let the calls that are paid for land in the cache; they may also free some room.
+        while self._in_flight and self._refusal(cost):
+            self._landed.clear()
+            await self._landed.wait()
+        if refusal := self._refusal(cost):
+            raise BudgetError(f"{refusal} {RESUME}")
+        self.spent += Usage(calls=1)
+        self._in_flight += 1
+        self._reserved += cost
+        try:
+            yield
+        finally:
+            self._in_flight -= 1
+            self._reserved = self._reserved - cost if self._in_flight else 0.0
+            self._landed.set()
+
+    def charge(self, usage: Usage) -> None:
+        self.spent += Usage(
+            prompt_tokens=usage.prompt_tokens, completion_tokens=usage.completion_tokens, cost=usage.cost
+        )
+
+    def _refusal(self, cost: float) -> str | None:
+        if self.max_calls is not None and self.spent.calls >= self.max_calls:
+            return f"Stopped at the budget of {self.max_calls} calls (--max-calls)."
+        spent = self.spent.cost or 0.0
+        if self.max_cost is not None and spent + self._reserved + cost > self.max_cost:
+            return f"Stopped at the budget of ${self.max_cost:g} (--max-cost), with ${spent:.4f} spent."
+        return None

@@ -1,0 +1,226 @@
+"""Any model that LiteLLM knows, the embedded ones included."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from difflib import get_close_matches
+from functools import cache, cached_property
+from typing import Any
+from urllib.parse import urlsplit
+
+from metaprompts.errors import InputError, did_you_mean
+from metaprompts.models import embedded
+from metaprompts.models.protocol import Reply, Request
+from metaprompts.progress import Progress
+from metaprompts.records import Usage
+
+DEFAULT_TIMEOUT = 120.0
+_KEY_LIKE = re.compile(r"key|token|secret|password|credential|headers", re.I)
+
+
+@cache
+def load_litellm() -> Any:
+    """LiteLLM, with the embedded provider registered. It takes seconds to import, so this happens late."""
+    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    import litellm
+
+    from metaprompts.models.embedded.provider import EmbeddedProvider
+
+    litellm.suppress_debug_info = True  # or it prints help on stdout, in the middle of `--json`
+    litellm.custom_provider_map.append({"provider": embedded.PROVIDER, "custom_handler": EmbeddedProvider()})
+    litellm.utils.custom_llm_setup()
+    return litellm
+
+
+class LiteLLMModel:
+    """A LiteLLM model with its own endpoint, key, price or timeout.
+
+    `price` is dollars for a million input and a million output tokens. `connection` holds any other LiteLLM
+    arguments that say how to reach the model, such as `api_version`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        api_base: str | None = None,
+        api_key: str | None = None,
+        price: tuple[float, float] | None = None,
+        timeout: float | None = None,
+        **connection: Any,
+    ) -> None:
+        self.name = embedded.DEFAULT_MODEL if name == embedded.PROVIDER else name
+        self.embedded = embedded.is_embedded(self.name)
+        self._api_base = None if self.embedded else api_base
+        self._api_key = api_key
+        self._price = (0.0, 0.0) if self.embedded else price
+        self._timeout = timeout or DEFAULT_TIMEOUT
+        self._connection = connection
+        self.secrets = [api_key] if api_key else []
+
+    def __repr__(self) -> str:
+        return f"LiteLLMModel({self.name!r})"
+
+    @cached_property
+    def identity(self) -> str:
+        if self.embedded:
+            return embedded.identity(self.name)
+        reach = {name: value for name, value in self._connection.items() if not _KEY_LIKE.search(name)}
+        shape = json.dumps([self.name, self._endpoint, reach], sort_keys=True, default=repr)
+        return hashlib.sha256(shape.encode()).hexdigest()
+
+    def check(self, role: str = "model", *, needs_price: bool = False) -> None:
+        """Refuse a mistyped name, and a dollar cap that could never trip."""
+        if self.embedded:
+            embedded.check(self.name)
+            return
+        if self._api_base and (urlsplit(self._api_base).scheme not in ("http", "https")):
+            raise InputError("--api-base must be a URL that starts with http:// or https://.")
+        if self._provider is None:
+            raise InputError(
+                f"Unknown {role} {self.name!r}.{self.nearest_names()} Names look like openai/gpt-4o-mini, "
+                "ollama/llama3.2 or embedded/OWNER/REPO; for an OpenAI-compatible server, add --api-base."
+            )
+        if self._looks_mistyped():
+            raise InputError(
+                f"Unknown {role} {self.name!r}.{self.nearest_names()} If the name is right, give its price with "
+                "--price IN,OUT."
+            )
+        if needs_price and self.cost(1, 1) is None:
+            raise InputError(
+                f"--max-cost cannot be enforced: the price of the {role} {self.name} is unknown. Set it with "
+                "--price IN,OUT (dollars for a million input and output tokens), or use --max-calls."
+            )
+
+    def prepare(self, progress: Progress) -> None:
+        """The slow, blocking set-up before the first call."""
+        if self.embedded:
+            embedded.prepare(self.name, progress)
+        load_litellm()
+
+    def takes_n(self) -> bool:
+        if self.embedded:
+            return True
+        supported = load_litellm().get_supported_openai_params(self._bare, custom_llm_provider=self._provider)
+        return supported is None or "n" in supported
+
+    def cost(self, prompt_tokens: int, completion_tokens: int) -> float | None:
+        """Dollars, or None when the price is unknown."""
+        price = self._price or self._listed_price
+        return None if price is None else (prompt_tokens * price[0] + completion_tokens * price[1]) / 1e6
+
+    def nearest_names(self) -> str:
+        litellm = load_litellm()
+        provider, _, rest = self.name.partition("/")
+        if rest and self._provider is None:
+            providers = [getattr(known, "value", known) for known in litellm.provider_list]
+            near = [f"{known}/{rest}" for known in get_close_matches(provider, providers, n=2)]
+            return did_you_mean(self.name, near)
+        prefix = f"{provider}/" if rest else ""
+        return did_you_mean(self.name, [prefix + name for name in self._catalogue] + [embedded.PROVIDER])
+
+    async def complete(self, request: Request) -> Sequence[Reply]:
+        response = await self._send(
+            # LiteLLM edits messages in place for some providers.
+            messages=deepcopy(list(request.messages)),
+            **request.settings,
+            **({"n": request.n} if request.n > 1 else {}),
+            # The gateway retries and caches. LiteLLM's retries would multiply ours, and its cache fold the samples.
+            num_retries=0,
+            max_retries=0,
+            caching=False,
+            cache={"no-cache": True, "no-store": True},
+            timeout=self._timeout,
+        )
+        tokens = getattr(response, "usage", None)
+        read, written = getattr(tokens, "prompt_tokens", 0) or 0, getattr(tokens, "completion_tokens", 0) or 0
+        if not read + written:  # some servers report no usage, and a dollar cap must still trip
+            read = len(str(request.messages)) // 4
+            written = sum(len(choice.message.content or "") // 4 + 1 for choice in response.choices)
+        billed = None if self._price else response._hidden_params.get("response_cost")
+        usage = Usage(prompt_tokens=read, completion_tokens=written, cost=billed or self.cost(read, written))
+        seconds = response._hidden_params.get(embedded.SECONDS, 0.0)
+        return [_reply(choice, Usage() if i else usage, seconds) for i, choice in enumerate(response.choices)]
+
+    async def _send(self, **arguments: Any) -> Any:
+        return await load_litellm().acompletion(**self.arguments, **arguments)
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        """What LiteLLM needs to reach this model."""
+        if self.embedded:
+            return {"model": self.name}
+        key = self._api_key
+        if self._provider == "openai" and self._endpoint and not key:
+            # Local servers need no key, but OpenAI's client will not start without one.
+            key = None if os.environ.get("OPENAI_API_KEY") or load_litellm().api_key else "none"
+        given = {"model": self._routed, "api_base": self._api_base, "api_key": key}
+        return {name: value for name, value in given.items() if value} | self._connection
+
+    @cached_property
+    def _routed(self) -> str:
+        """The name that LiteLLM gets: one that it doesn't know, at a given address, is OpenAI-compatible."""
+        return f"openai/{self.name}" if self._api_base and _provider_of(self.name) is None else self.name
+
+    @cached_property
+    def _provider(self) -> str | None:
+        return self._connection.get("custom_llm_provider") or _provider_of(self._routed)
+
+    @property
+    def _bare(self) -> str:
+        return self._routed.removeprefix(f"{self._provider}/")
+
+    @cached_property
+    def _endpoint(self) -> str | None:
+        prefix = (self._provider or "").removesuffix("_chat").upper()
+        named = os.environ.get(f"{prefix}_BASE_URL") or os.environ.get(f"{prefix}_API_BASE")
+        endpoint = self._api_base or load_litellm().api_base or named
+        return str(endpoint).rstrip("/") if endpoint else None
+
+    @cached_property
+    def _listed_price(self) -> tuple[float, float] | None:
+        listed = load_litellm().model_cost
+        entry = listed.get(self._routed) or listed.get(f"{self._provider}/{self._bare}") or listed.get(self._bare) or {}
+        prices = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
+        return None if None in prices else (prices[0] * 1e6, prices[1] * 1e6)
+
+    @cached_property
+    def _catalogue(self) -> list[str]:
+        """The chat models that LiteLLM lists for this provider, or for all if it is unknown."""
+        return [
+            name.removeprefix(f"{self._provider}/")
+            for name, entry in load_litellm().model_cost.items()
+            if entry.get("mode") in ("chat", "responses") and self._provider in (None, entry.get("litellm_provider"))
+        ]
+
+    def _looks_mistyped(self) -> bool:
+        # An unlisted name with other version numbers is more likely a new model than a slip.
+        if self._endpoint or self._price or self._listed_price or self._bare in self._catalogue:
+            return False
+        near = get_close_matches(self._bare, self._catalogue, cutoff=0.88)
+        hosted = self._provider not in ("ollama", "ollama_chat", "hosted_vllm", "lm_studio", "azure")
+        return hosted and any(re.findall(r"\d+", name) == re.findall(r"\d+", self._bare) for name in near)
+
+
+def _provider_of(name: str) -> str | None:
+    litellm = load_litellm()
+    try:
+        return str(litellm.get_llm_provider(name)[1])
+    except litellm.BadRequestError:
+        return None
+
+
+def _reply(choice: Any, usage: Usage, seconds: float) -> Reply:
+    logprobs = getattr(choice, "logprobs", None)
+    entries = (logprobs.get("content") if isinstance(logprobs, Mapping) else getattr(logprobs, "content", None)) or ()
+    return Reply(
+        text=choice.message.content or getattr(choice.message, "refusal", None) or "",
+        finish_reason=choice.finish_reason or "stop",
+        tokens=tuple((entry["token"], float(entry["logprob"])) for entry in entries),
+        tool_calls=tuple(call.model_dump() for call in choice.message.tool_calls or ()),
+        usage=usage,
+        latency=seconds,
+    )

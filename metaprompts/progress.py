@@ -1,0 +1,77 @@
+"""Progress and notes on stderr: bars on a terminal, a line now and then in a log, nothing when quiet."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich import progress as bars
+from rich.console import Console
+
+Advance = Callable[[float], None]
+_SECONDS_BETWEEN_LINES = 15
+
+
+class Progress:
+    def __init__(self, *, shown: bool = False) -> None:
+        self._console = Console(stderr=True, quiet=not shown, markup=False, highlight=False, emoji=False)
+        self._bars: bars.Progress | None = None
+        self._said: set[str] = set()
+
+    def note(self, text: str) -> None:
+        """Say something, once."""
+        if text not in self._said:
+            self._said.add(text)
+            self._console.print(text, soft_wrap=True)
+
+    @contextmanager
+    def task(self, description: str, total: float) -> Iterator[Advance]:
+        """A step of known size. Call what it yields with each amount done."""
+        live = not self._console.quiet and (self._console.is_terminal or self._console.is_jupyter)
+        with self._bar(description, total) if live else self._lines(description, total) as advance:
+            yield advance
+
+    @contextmanager
+    def _bar(self, description: str, total: float) -> Iterator[Advance]:
+        outermost = self._bars is None
+        display = self._bars = self._bars or bars.Progress(
+            bars.TextColumn("{task.description}", markup=False),
+            bars.BarColumn(),
+            bars.TaskProgressColumn(),
+            bars.TimeRemainingColumn(elapsed_when_finished=True),
+            console=self._console,
+            refresh_per_second=2,
+            speed_estimate_period=120,
+            redirect_stdout=False,
+        )
+        task = display.add_task(description, total=total)
+        display.start()
+        try:
+            yield lambda amount: display.advance(task, amount)
+            display.update(task, completed=total)
+        finally:
+            if outermost:
+                display.stop()
+                self._bars = None
+            else:
+                display.remove_task(task)
+
+    @contextmanager
+    def _lines(self, description: str, total: float) -> Iterator[Advance]:
+        started = last = time.monotonic()
+        done = 0.0
+
+        def advance(amount: float) -> None:
+            nonlocal done, last
+            done += amount
+            now = time.monotonic()
+            if now - last >= _SECONDS_BETWEEN_LINES and 0 < done < total:
+                last = now
+                left = (now - started) * (total - done) / done
+                self._console.print(f"  {description}: {done / total:.0%}, about {duration(left)} left", soft_wrap=True)
+
+        self._console.print(f"{description}...", soft_wrap=True)
+        yield advance
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
