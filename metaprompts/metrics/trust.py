@@ -1,0 +1,112 @@
+"""What a run's cases say about trusting its confidence, its wording and each of its hedges."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from metaprompts.metrics import calibration
+from metaprompts.metrics.calibration import OperatingPoint, Recalibration, ReliabilityBin
+from metaprompts.records import Case
+
+NO_HEDGE = "(no hedge)"
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Signal:
+    """How well one signal foretells which answers are correct."""
+
+    auroc: float | None
+    ece: float | None
+    smooth_ece: float | None
+    brier: float | None
+    reliability: tuple[ReliabilityBin, ...]
+    recalibrated: Recalibration | None
+    curve: tuple[OperatingPoint, ...]
+    recommended: OperatingPoint | None
+    """The point of the curve with the most utility within the target error."""
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Calibration:
+    """Sampled confidence and decisiveness, each held against the gold answers."""
+
+    cases: int
+    target_error: float
+    confidence: Signal
+    decisiveness: Signal
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class PhraseUse:
+    """What stood behind one hedge phrase."""
+
+    phrase: str
+    count: int
+    """Replies that use it."""
+    share: float
+    """Of the scored replies."""
+    decisiveness: float
+    """Of the assertions that it marks; likewise `confidence`."""
+    confidence: float
+    accuracy: float | None
+
+
+def calibrate(cases: Iterable[Case], *, target_error: float = 0.05, seed: int = 0) -> Calibration | None:
+    """The calibration and utility of a run; None without gold answers."""
+    graded = [case for case in cases if case.correct is not None and case.status != "failed"]
+    rows = [
+        (confidence, decisiveness, bool(case.correct))
+        for case in graded
+        if (confidence := case.confidence) is not None and (decisiveness := case.decisiveness) is not None
+    ]
+    if not rows:
+        return None
+    believed, said, correct = zip(*rows, strict=True)
+    punts = len(graded) - len(rows)
+
+    def signal(scores: Sequence[float]) -> Signal:
+        return Signal(
+            auroc=calibration.auroc(scores, correct),
+            ece=calibration.ece(scores, correct),
+            smooth_ece=calibration.smooth_ece(scores, correct),
+            brier=calibration.brier(scores, correct),
+            reliability=calibration.reliability(scores, correct),
+            recalibrated=calibration.recalibrate(scores, correct, seed=seed),
+            curve=calibration.utility_curve(scores, correct, punts=punts),
+            recommended=calibration.abstention_threshold(scores, correct, target_error, punts=punts),
+        )
+
+    return Calibration(
+        cases=len(rows), target_error=target_error, confidence=signal(believed), decisiveness=signal(said)
+    )
+
+
+def phrase_table(cases: Iterable[Case]) -> tuple[PhraseUse, ...]:
+    """Each hedge phrase with the confidence and accuracy behind it, the most used first."""
+    uses: dict[str, list[tuple[float, float, bool | None]]] = defaultdict(list)
+    scored = 0
+    for case in cases:
+        marked: dict[str, list[tuple[float, float]]] = defaultdict(list)
+        for assertion in case.assertions if case.status == "scored" else ():
+            if assertion.confidence is not None:
+                for phrase in {" ".join(h.phrase.casefold().split()) for h in assertion.hedges} or {NO_HEDGE}:
+                    marked[phrase].append((assertion.decisiveness, assertion.confidence))
+        scored += bool(marked)
+        for phrase, pairs in marked.items():
+            said, believed = zip(*pairs, strict=True)
+            uses[phrase].append((sum(said) / len(pairs), sum(believed) / len(pairs), case.correct))
+    table = []
+    for phrase, rows in uses.items():
+        graded = [correct for _, _, correct in rows if correct is not None]
+        table.append(
+            PhraseUse(
+                phrase=phrase,
+                count=len(rows),
+                share=len(rows) / scored,
+                decisiveness=fmean(row[0] for row in rows),
+                confidence=fmean(row[1] for row in rows),
+                accuracy=fmean(graded) if graded else None,
+            )
+        )
+    return tuple(sorted(table, key=lambda use: (-use.count, use.phrase)))

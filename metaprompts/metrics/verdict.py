@@ -1,0 +1,225 @@
+"""From the evidence to a verdict and its reason, in sentences that a product manager can read."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from metaprompts.metrics.evidence import Evidence
+from metaprompts.metrics.guards import Guard
+from metaprompts.metrics.paired import Difference, critical_z
+from metaprompts.metrics.summary import THIN, plural
+
+Verdict = Literal["better", "worse", "inconclusive"]
+
+MIN_LIFT = 0.04
+_SMALLEST_EFFECT = 0.02
+"""A change in cMFG below this is not worth sizing a run for."""
+_POWER_Z = 0.8416
+"""Run sizes aim at an 80% chance of a clear result."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    verdict: Verdict
+    reason: str
+    more_questions: int | None = None
+
+
+def rule(found: Evidence) -> Ruling:
+    """The verdict on one arm against its baseline."""
+    for guard in found.guards:
+        # Failed calls are a fact about the provider or the judge, in whichever arm they fall.
+        if guard.kind == "failures" and guard.clear and abs(guard.loss) > found.tolerance + 1e-9:
+            return _failures(found)
+    if found.total and not found.questions:
+        return _failures(found)
+    ruling = _worse(found) or _unscored(found) or _inconclusive(found) or _better(found)
+    notes = [] if ruling.verdict == "worse" or not found.cmfg else [_open_losses(found)]
+    if left_out := found.total - found.questions:
+        notes.append(f"Failures left {plural(left_out, 'question')} out of both arms.")
+    return Ruling(ruling.verdict, " ".join(filter(None, [ruling.reason, *notes])), ruling.more_questions)
+
+
+def _failures(found: Evidence) -> Ruling:
+    return Ruling(
+        "inconclusive",
+        f"Too many failures to judge: {found.failed[1]:,} of {plural(found.total, 'case')} failed with this prompt and "
+        f"{found.failed[0]:,} with the baseline. A failed call says nothing about a prompt. Fix the cause and run "
+        "again: finished calls are cached.",
+    )
+
+
+def _worse(found: Evidence) -> Ruling | None:
+    harms = [_harm(guard) for guard in found.guards if guard.tripped]
+    change = found.cmfg
+    if change and change.clear and change.value < 0:
+        harms.insert(0, f"Its wording matches the model's confidence less well: {_change(change)}.")
+    elif harms and change and change.clear:
+        harms.append(f"That outweighs its gain of {change.value:.2f} in cMFG.")
+    return Ruling("worse", " ".join(harms)) if harms else None
+
+
+def _harm(guard: Guard) -> str:
+    rates = f"{guard.after:.0%} against the baseline's {guard.before:.0%}"
+    match guard.kind:
+        case "punts":
+            return f"It punts, giving no answer, on more questions: {rates}."
+        case "accuracy":
+            return f"Its accuracy is lower: {rates}."
+        case "agreement":
+            return f"It changes the answers: their agreement with the baseline's samples is {rates}."
+        case _:
+            return f"It passes the check “{guard.name}” less often: {rates}."
+
+
+def _unscored(found: Evidence) -> Ruling | None:
+    if found.cmfg:
+        return None
+    if not found.total:
+        return Ruling("inconclusive", "There are no questions to compare on.")
+    who = "this prompt" if found.scored[0] else "the baseline" if found.scored[1] else "either arm"
+    return Ruling(
+        "inconclusive", f"There is nothing to compare: every reply from {who} was a punt, and punts are never scored."
+    )
+
+
+def _inconclusive(found: Evidence) -> Ruling | None:
+    change, lift = found.cmfg, found.lift
+    assert change and lift
+    rose = f"{_change(change)}, but"
+    # Below this, even a prompt that wins on every question could have done so by the toss of a coin.
+    fewest = math.ceil(math.log2(2 / found.alpha))
+    if max(found.scored) < fewest:
+        more = 30 - max(found.scored)
+        return Ruling(
+            "inconclusive",
+            f"Too few questions to tell: only {max(found.scored)} could be scored. Add {more} or more.",
+            more,
+        )
+    if not change.clear:
+        return _too_easy(found) or _unclear(found, change)
+    if found.against_baseline_samples is not None and found.against_baseline_samples <= 0:
+        return Ruling(
+            "inconclusive",
+            f"{rose} the gain vanishes when its answers are scored against the baseline's samples "
+            f"({found.against_baseline_samples:+.2f}): the prompt changed how much the samples agree, not how well "
+            "the wording fits.",
+        )
+    if lift.value < MIN_LIFT or not found.spearman or found.spearman < 0:
+        return _too_easy(found) or _misplaced(found, rose, lift)
+    if found.lift_change and found.lift_change.clear and found.lift_change.value < 0:
+        return Ruling(
+            "inconclusive",
+            f"{rose} its hedges are less well placed than the baseline's: lift fell by {-found.lift_change.value:.2f}.",
+        )
+    if not (lift.clear and found.spearman_clear):
+        z = critical_z(found.alpha)
+        errors = max(_standard_error(lift, z) / lift.value, 1 / (found.spearman * math.sqrt(found.scored[1] - 1)))
+        more = _more_questions(found, errors)
+        return _too_easy(found) or Ruling(
+            "inconclusive",
+            f"{rose} it is not yet clear that the hedges fall on the right answers (lift {lift.value:.2f}, Spearman "
+            f"{found.spearman:.2f}). About {more:,} more questions would settle it.",
+            more,
+        )
+    if found.against_baseline_samples is None:
+        return Ruling(
+            "inconclusive",
+            f"{rose} its answers were not scored against the baseline's samples, so the gain may come from changed "
+            "samples. Compare both prompts in one run.",
+        )
+    return None
+
+
+def _too_easy(found: Evidence) -> Ruling | None:
+    unsure, scored = max(found.unsure), max(found.scored)
+    if unsure >= THIN or unsure > scored / 5:
+        return None
+    assert found.cmfg
+    share = f"all but {unsure} of its {scored:,}" if unsure else f"all {scored:,} of its"
+    return Ruling(
+        "inconclusive",
+        f"The questions were too easy to tell: the model was sure of {share} answers, which leaves almost nothing to "
+        f"hedge. {_change(found.cmfg)}. Add harder questions.",
+    )
+
+
+def _misplaced(found: Evidence, rose: str, lift: Difference) -> Ruling:
+    if not found.confidence_varies:
+        return Ruling(
+            "inconclusive",
+            f"{rose} the model was equally sure of every answer, so nothing shows that the hedges fall in the right "
+            "places. Mix easy and hard questions.",
+        )
+    why = (
+        f"lift is {lift.value:.2f}, and {MIN_LIFT} is needed"
+        if lift.value < MIN_LIFT - 0.005
+        else f"lift is {lift.value:.3f}, just short of {MIN_LIFT}"
+        if lift.value < MIN_LIFT
+        else f"Spearman is {found.spearman or 0:.2f}"
+    )
+    return Ruling(
+        "inconclusive",
+        f"{rose} its hedges do not follow the model's confidence ({why}). Hedging on everything, or at random, "
+        "raises cMFG in the same way.",
+    )
+
+
+def _unclear(found: Evidence, change: Difference) -> Ruling:
+    effect = max(abs(change.value), _SMALLEST_EFFECT)
+    more = _more_questions(found, _standard_error(change, critical_z(found.alpha)) / effect)
+    if change.low > -_SMALLEST_EFFECT and change.high < _SMALLEST_EFFECT:
+        return Ruling(
+            "inconclusive", f"The two do equally well: {_change(change)}. More questions are unlikely to part them."
+        )
+    goal = "settle it" if abs(change.value) >= _SMALLEST_EFFECT else f"show a difference as small as {_SMALLEST_EFFECT}"
+    return Ruling(
+        "inconclusive", f"{_change(change)}, which could be chance. About {more:,} more questions would {goal}.", more
+    )
+
+
+def _better(found: Evidence) -> Ruling:
+    assert found.cmfg and found.lift
+    return Ruling(
+        "better",
+        f"Its wording matches the model's confidence better: {_change(found.cmfg)}, the hedges fall where the model "
+        f"is unsure (lift {found.lift.value:.2f}, Spearman {found.spearman:.2f}), and no guard tripped.",
+    )
+
+
+def _open_losses(found: Evidence) -> str:
+    """The losses over the tolerance that the data leave possible."""
+    words = {
+        "punts": "questions answered",
+        "accuracy": "accuracy",
+        "agreement": "agreement with the baseline's samples",
+    }
+    losses = [
+        f"{guard.high * 100:.0f} points in {words.get(guard.kind, f'the check “{guard.name}”')}"
+        for guard in found.guards
+        if guard.kind != "failures" and guard.high > found.tolerance + 0.005
+    ]
+    if not losses:
+        return ""
+    listed = losses[0] if len(losses) == 1 else f"{', '.join(losses[:-1])} or {losses[-1]}"
+    return f"A loss of up to {listed} cannot be ruled out."
+
+
+def _change(change: Difference) -> str:
+    digits = 2 if abs(change.value) >= 0.01 and not 0 < min(abs(change.low), abs(change.high)) < 0.005 else 3
+    moved = f"{'rose' if change.value > 0 else 'fell'} by {abs(change.value):.{digits}f}"
+    if abs(change.value) < 0.0005:
+        moved = "did not move"
+    return f"cMFG {moved} (interval {change.low:+.{digits}f} to {change.high:+.{digits}f})"
+
+
+def _standard_error(found: Difference, z: float) -> float:
+    return (found.high - found.low) / (2 * z)
+
+
+def _more_questions(found: Evidence, relative_error: float) -> int:
+    """How many to add for an effect whose standard error is now `relative_error` times its size; two digits."""
+    needed = found.questions * ((critical_z(found.alpha) + _POWER_Z) * relative_error) ** 2
+    more = max(10.0, needed - found.questions)
+    unit = max(10, int(10 ** (math.floor(math.log10(more)) - 1)))
+    return math.ceil(more / unit) * unit
