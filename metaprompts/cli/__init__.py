@@ -1,0 +1,62 @@
+"""The `metaprompts` command. Each subcommand is one thin module that exposes `command`."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+from typing import Annotated, NoReturn
+
+import typer
+
+from metaprompts.cli.groups import with_groups
+from metaprompts.errors import MetapromptsError
+
+COMMANDS = ("templates",)
+INTERRUPTED = 130
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(version("metaprompts"))
+        raise typer.Exit
+
+
+def _root(
+    _version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Make a model's wording match its own confidence: sure where its samples agree, hedged where they scatter."""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, callback=_root)
+    for name in COMMANDS:
+        command = import_module(f"{__name__}.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(with_groups(command))
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a reply must not crash a terminal that cannot show it
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        build_app()(arguments, prog_name="metaprompts")
+    except MetapromptsError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    except SystemExit as stop:
+        if stop.code != INTERRUPTED:
+            raise
+        print("Interrupted. Finished calls are cached: run the same command again to go on.", file=sys.stderr)
+        if arguments is None:
+            sys.stdout.flush()
+            os._exit(INTERRUPTED)  # at once, without waiting for a download or a generation in another thread
+        raise
+    except OSError as error:
+        print(f"Error: {error}. Check the path, its permissions and the free space.", file=sys.stderr)
+        sys.exit(MetapromptsError.exit_code)
+    sys.exit(0)

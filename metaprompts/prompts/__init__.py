@@ -1,0 +1,6 @@
+"""Load, render, compose and export system prompts."""
+
+from metaprompts.prompts.compose import add_block, compose
+from metaprompts.prompts.library import NONE, Library, Prompt, PromptSpec, load_prompt, render_task
+
+__all__ = ["NONE", "Library", "Prompt", "PromptSpec", "add_block", "compose", "load_prompt", "render_task"]

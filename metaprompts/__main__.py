@@ -1,0 +1,3 @@
+from metaprompts.cli import main
+
+main()

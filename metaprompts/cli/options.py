@@ -1,0 +1,150 @@
+"""Options that mean the same in every command."""
+
+import json
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from metaprompts.errors import InputError
+from metaprompts.evaluation.session import Options
+from metaprompts.records import Mode
+
+_DATA, _CALLS, _REPLIES, _JUDGE = "Data", "Calls and budget", "Replies", "Judge"
+
+File = Annotated[
+    str | None,
+    Argument(help="Questions: a file, or a public set's name. Default: the starter questions.", metavar="FILE"),
+]
+ModelName = Annotated[
+    str | None, Option("--model", "-m", help="Any LiteLLM name, or embedded/NAME. Default: the embedded model.")
+]
+ModelNames = Annotated[
+    list[str] | None,
+    Option(
+        "--model", "-m", help="Any LiteLLM name, or embedded/NAME; repeat for several. Default: the embedded model."
+    ),
+]
+System = Annotated[Path | None, Option("--system", help="A file with your own system prompt.", metavar="FILE")]
+PromptName = Annotated[
+    str | None, Option("--prompt", "-p", help="A template's name, a file, or none.", metavar="NAME|FILE|none")
+]
+Samples = Annotated[int, Option("--samples", "-k", min=1, max=1000, help="Samples a question.", metavar="K")]
+ModeName = Annotated[Mode, Option("--mode", help="prompt adds a block; measured words the reply from an estimate.")]
+Seed = Annotated[int, Option("--seed", min=0, help="Seeds splits, searches and tests.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and the cost, and call nothing.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout.")]
+Templates = Annotated[
+    list[Path] | None, Option("--templates", help="A folder of your own templates; can be repeated.", metavar="DIR")
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Data:
+    limit: Annotated[int | None, Option(min=1, help="Use only the first N rows.", rich_help_panel=_DATA)] = None
+    column: Annotated[
+        list[str] | None,
+        Option(
+            help="Map a column, as in question=Ticket; can be repeated.", metavar="OURS=YOURS", rich_help_panel=_DATA
+        ),
+    ] = None
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return pairs(self.column, "--column", "question=Ticket")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Calls:
+    api_base: Annotated[str | None, Option(help="The model's endpoint.", metavar="URL", rich_help_panel=_CALLS)] = None
+    concurrency: Annotated[int, Option(min=1, help="Calls at once to a model.", rich_help_panel=_CALLS)] = 8
+    max_calls: Annotated[int | None, Option(min=0, help="Stop after this many requests.", rich_help_panel=_CALLS)] = (
+        None
+    )
+    max_cost: Annotated[float | None, Option(min=0, help="Stop at this many dollars.", rich_help_panel=_CALLS)] = None
+    price: Annotated[
+        str | None,
+        Option(help="Dollars for a million input and output tokens.", metavar="IN,OUT", rich_help_panel=_CALLS),
+    ] = None
+    timeout: Annotated[
+        float | None, Option(min=0.01, help="Seconds to wait for one call. Default: 120.", rich_help_panel=_CALLS)
+    ] = None
+
+    @property
+    def options(self) -> Options:
+        return Options(
+            api_base=self.api_base,
+            concurrency=self.concurrency,
+            max_calls=self.max_calls,
+            max_cost=self.max_cost,
+            price=_price(self.price),
+            timeout=self.timeout,
+            progress=True,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Replies:
+    temperature: Annotated[
+        float | None, Option(min=0, help="Of the answer; samples are at 1. Default: 0.", rich_help_panel=_REPLIES)
+    ] = None
+    max_tokens: Annotated[int | None, Option(min=1, help="The longest reply.", rich_help_panel=_REPLIES)] = None
+    setting: Annotated[
+        list[str] | None,
+        Option(help="Any other LiteLLM setting; can be repeated.", metavar="NAME=JSON", rich_help_panel=_REPLIES),
+    ] = None
+
+    @property
+    def options(self) -> Options:
+        settings = {name: _json_or_text(value) for name, value in pairs(self.setting, "--setting", "top_p=0.9").items()}
+        return Options(temperature=self.temperature, max_tokens=self.max_tokens, settings=settings)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judging:
+    judge: Annotated[str, Option(help="local, nli, a judge file or a LiteLLM model.", rich_help_panel=_JUDGE)] = "local"
+    judge_api_base: Annotated[
+        str | None, Option(help="The judge's endpoint, if it has its own.", metavar="URL", rich_help_panel=_JUDGE)
+    ] = None
+
+    @property
+    def options(self) -> Options:
+        return Options(judge=self.judge, judge_api_base=self.judge_api_base)
+
+
+def merged(*groups: Calls | Replies | Judging, templates: list[Path] | None = None) -> Options:
+    """The groups' values as the keyword arguments of a `Session`."""
+    options = Options(templates=templates or ())
+    for group in groups:
+        options.update(group.options)
+    return options
+
+
+def pairs(given: list[str] | None, option: str, example: str) -> dict[str, str]:
+    for item in given or ():
+        if "=" not in item:
+            raise InputError(f"{option} {item} has no '='. Write it as in {option} {example}.")
+    return {name.strip(): value for name, _, value in (item.partition("=") for item in given or ())}
+
+
+def _json_or_text(value: str) -> Any:
+    try:
+        return json.loads(value)
+    except ValueError:
+        return value
+
+
+def _price(given: str | None) -> tuple[float, float] | None:
+    if given is None:
+        return None
+    try:
+        read, written = (float(part) for part in given.replace("$", "").split(","))
+    except ValueError:
+        read = written = -1
+    if not (0 <= read < math.inf and 0 <= written < math.inf):
+        raise InputError(
+            f"--price {given} is not two prices. Give dollars for a million tokens, as in --price 0.15,0.60."
+        )
+    return read, written

@@ -1,0 +1,33 @@
+"""What commands print: results on stdout, everything else on stderr."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from typing import Any
+
+from rich.console import Console
+
+from metaprompts.records import Usage
+
+
+def console(*, stderr: bool = False) -> Console:
+    """A console on which users' and models' text stays text."""
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def say(text: str, *, stderr: bool = False) -> None:
+    console(stderr=stderr).print(text, soft_wrap=True)
+
+
+def print_json(payload: Mapping[str, Any]) -> None:
+    print(json.dumps(payload, allow_nan=False))
+
+
+def print_forecast(usage: Usage, *, as_json: bool, at_most: bool = False) -> None:
+    """The answer to --dry-run."""
+    if as_json:
+        print_json({"dry_run": True, **asdict(usage)})
+        return
+    cost = "an unknown cost (set --price IN,OUT)" if usage.cost is None else f"about ${usage.cost:.4f}"
+    tokens = usage.prompt_tokens + usage.completion_tokens
+    say(f"Dry run: {'up to ' * at_most}{usage.calls} calls, about {tokens:,} tokens and {cost}. Nothing was called.")

@@ -1,0 +1,34 @@
+from typing import Annotated
+
+import typer
+from rich.table import Table
+
+from metaprompts.cli.options import Json, Templates
+from metaprompts.cli.printing import console, print_json
+from metaprompts.prompts import Library, Prompt
+
+
+def command(
+    name: Annotated[str | None, typer.Argument(help="A template to print as a model would get it.")] = None,
+    templates: Templates = None,
+    as_json: Json = False,
+) -> None:
+    """List the library of system prompts, or show one."""
+    library = Library(templates or ())
+    if name is not None:
+        prompt = library.load(name)
+        print_json(_fields(prompt)) if as_json else print(prompt.text)
+    elif as_json:
+        print_json({"templates": [_fields(prompt) for prompt in library.prompts()]})
+    else:
+        table = Table(box=None, pad_edge=False)
+        table.add_column("Name", no_wrap=True)
+        table.add_column("Strategy", no_wrap=True)
+        table.add_column("Description")
+        for prompt in sorted(library.prompts(), key=lambda prompt: prompt.strategy):
+            table.add_row(prompt.name, prompt.strategy, prompt.description)
+        console().print(table)
+
+
+def _fields(prompt: Prompt) -> dict[str, str]:
+    return {"name": prompt.name, "strategy": prompt.strategy, "description": prompt.description, "text": prompt.text}

@@ -1,0 +1,137 @@
+"""One command's models, judge and templates, all behind one gateway."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self, TypedDict, Unpack
+
+from metaprompts.errors import InputError, did_you_mean
+from metaprompts.files import read_text
+from metaprompts.judges import Judge, load_judge
+from metaprompts.models import DEFAULT_MODEL, Client, Gateway, LiteLLMModel, Model
+from metaprompts.models.embedded import is_embedded
+from metaprompts.progress import Progress
+from metaprompts.prompts import Library
+from metaprompts.records import Question
+
+BRIEF_MAX_TOKENS = 40
+EMBEDDED_MAX_TOKENS = 128
+
+
+class Options(TypedDict, total=False):
+    """The options that every function which calls a model takes."""
+
+    api_base: str | None
+    price: tuple[float, float] | None
+    timeout: float | None
+    temperature: float | None
+    max_tokens: int | None
+    settings: Mapping[str, Any] | None
+    judge: str | Judge
+    judge_api_base: str | None
+    templates: Sequence[str | Path]
+    concurrency: int
+    max_calls: int | None
+    max_cost: float | None
+    progress: bool
+
+
+@dataclass(frozen=True)
+class Configured:
+    """A model with settings of its own, from an experiment file."""
+
+    model: Model
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+ModelSpec = str | Model | Configured | None
+
+
+class Session:
+    def __init__(self, models: Sequence[ModelSpec] = (), **options: Unpack[Options]) -> None:
+        for name in options.keys() - Options.__annotations__.keys():
+            raise InputError(f"Unknown option {name!r}.{did_you_mean(name, Options.__annotations__)}")
+        self._specs = [spec or DEFAULT_MODEL for spec in models]
+        self._options = options
+        self._brief = False
+        self.progress = Progress(shown=options.get("progress", False))
+        self.library = Library(options.get("templates") or ())
+        self.gateway = Gateway(
+            concurrency=options.get("concurrency", 8),
+            max_calls=options.get("max_calls"),
+            max_cost=options.get("max_cost"),
+            progress=self.progress,
+        )
+        self.judge_client: Client | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.gateway.close()
+
+    def own_system(self, system: str | Path | None, questions: Sequence[Question] = ()) -> str:
+        """The user's own system prompt, given as text or as a Path. Call it before using `clients`."""
+        if system is not None:
+            return read_text(system, "system prompt") if isinstance(system, Path) else system
+        self._brief = bool(self._specs) and all(map(_embedded, self._specs)) and not any(q.history for q in questions)
+        if not self._brief:
+            return ""
+        text = self.library.task("brief").render()
+        self.progress.note(f'No --system was given, so "{text}" stands in for your own prompt.')
+        return text
+
+    @cached_property
+    def clients(self) -> list[Client]:
+        """The models under test."""
+        return [self._client(spec) for spec in self._specs]
+
+    @cached_property
+    def judge(self) -> Judge:
+        def connect(name: str) -> Client:
+            self.judge_client = self.assistant(name, "judge", self._options.get("judge_api_base"))
+            return self.judge_client
+
+        return load_judge(self._options.get("judge") or "local", connect)
+
+    def assistant(self, model: str | Model, role: str, api_base: str | None = None) -> Client:
+        """A judge or a reflector. It shares `api_base` unless that serves another provider's model."""
+        if isinstance(model, str):
+            hosted = {_provider(_name(spec)) for spec in self._specs if not _embedded(spec)}
+            shared = self._options.get("api_base") if not hosted or _provider(model) in hosted else None
+            model = self._connect(model, api_base or shared)
+        return self.gateway.client(model, role=role)
+
+    def _client(self, spec: str | Model | Configured) -> Client:
+        options = self._options
+        cap = (BRIEF_MAX_TOKENS if self._brief else EMBEDDED_MAX_TOKENS) if _embedded(spec) else None
+        given = {"temperature": options.get("temperature"), "max_tokens": options.get("max_tokens")}
+        settings = {"max_tokens": cap, **(options.get("settings") or {})}
+        settings |= {name: value for name, value in given.items() if value is not None}
+        if isinstance(spec, Configured):
+            spec, settings = spec.model, settings | dict(spec.settings)
+        for name in settings.keys() & {"n", "stream", "messages", "model", "api_key", "api_base"}:
+            raise InputError(
+                f"{name!r} is not a setting of a reply. Use --samples, --model or --api-base; keys go in "
+                "the provider's environment variable."
+            )
+        model = self._connect(spec, options.get("api_base")) if isinstance(spec, str) else spec
+        return self.gateway.client(model, settings={k: v for k, v in settings.items() if v is not None})
+
+    def _connect(self, name: str, api_base: str | None) -> Model:
+        options = self._options
+        return LiteLLMModel(name, api_base=api_base, price=options.get("price"), timeout=options.get("timeout"))
+
+
+def _name(spec: str | Model | Configured) -> str:
+    model = spec.model if isinstance(spec, Configured) else spec
+    return model if isinstance(model, str) else str(getattr(model, "name", ""))
+
+
+def _embedded(spec: str | Model | Configured) -> bool:
+    return is_embedded(_name(spec))
+
+
+def _provider(name: str) -> str:
+    return name.partition("/")[0] if "/" in name else "openai"
