@@ -4,15 +4,17 @@ import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from metaprompts.chat.measured import Measuring
 from metaprompts.errors import InputError
 from metaprompts.evaluation.session import Options
 from metaprompts.records import Mode
 
 _DATA, _CALLS, _REPLIES, _JUDGE = "Data", "Calls and budget", "Replies", "Judge"
+_MEASURED = "Measured mode"
 
 File = Annotated[
     str | None,
@@ -112,6 +114,21 @@ class Judging:
     @property
     def options(self) -> Options:
         return Options(judge=self.judge, judge_api_base=self.judge_api_base)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured:
+    estimator: Annotated[
+        Literal["samples", "logprobs"],
+        Option(help="samples works on any model; logprobs takes one call and a `fit`.", rich_help_panel=_MEASURED),
+    ] = "samples"
+    estimate_samples: Annotated[
+        int, Option(min=1, max=1000, help="Samples that set the wording.", rich_help_panel=_MEASURED)
+    ] = 5
+
+    @property
+    def measuring(self) -> Measuring:
+        return Measuring(estimator=self.estimator, estimate_samples=self.estimate_samples)
 
 
 def merged(*groups: Calls | Replies | Judging, templates: list[Path] | None = None) -> Options:
