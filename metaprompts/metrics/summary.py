@@ -178,6 +178,6 @@ def _warnings(summary: Summary) -> Iterable[str]:
             "full one, so cMFG is noisy. Add questions."
         )
     if occupied == 1 and summary.bins[-1].count >= THIN:
-        yield "The model was sure of every answer: these questions are too easy to tell whether it hedges when it should."
+        yield "The model was sure of every answer: the questions are too easy to tell whether it hedges in doubt."
     if summary.truncated:
         yield f"The token limit cut off {plural(summary.truncated, 'answer')}, so a closing hedge may be lost."

@@ -1,0 +1,106 @@
+"""An analysis as JSON."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+from metaprompts.metrics import Analysis, Arm, breakdown, calibrate, phrase_table
+from metaprompts.records import Case
+from metaprompts.report.figures import warnings
+
+FORMAT_VERSION = 1
+
+
+def to_json(analysis: Analysis, by: str | None = None, *, target_error: float = 0.05) -> dict[str, Any]:
+    """What `--json` prints: `arms` and `comparisons`, and for a single run its `summary` and `cases` too."""
+    experiment = analysis.experiment
+    result: dict[str, Any] = {"format": FORMAT_VERSION, "command": experiment.command}
+    single = len(analysis.arms) == 1 or (experiment.command in ("score", "evaluate") and analysis.arms)
+    if single:
+        first = analysis.arms[0]
+        result |= {"model": first.model, "prompt": first.prompt, "summary": plain(first.summary)}
+    result |= plain(
+        {
+            "arms": [_arm(arm, target_error, experiment.seed) for arm in analysis.arms],
+            "comparisons": analysis.comparisons,
+            "recommendation": analysis.recommendation,
+            "warnings": warnings(analysis),
+            "data": experiment.data,
+            "created": experiment.created,
+            "seed": experiment.seed,
+            "tolerance": experiment.tolerance,
+        }
+    )
+    if experiment.search:
+        result["search"] = plain(experiment.search)
+    if by:
+        result["breakdown"] = {"column": by, "groups": plain(breakdown(analysis, by))}
+    if single:
+        result["cases"] = [case_json(case) for case in first.run.cases]
+    return result
+
+
+def case_json(case: Case) -> dict[str, Any]:
+    return {
+        "question": case.question.question,
+        "decisiveness": _rounded(case.decisiveness),
+        "confidence": _rounded(case.confidence),
+        "faithfulness": _rounded(case.faithfulness),
+        "status": case.status,
+        "response": case.response,
+        "correct": None if case.correct is None else bool(case.correct),
+        "error": case.error,
+        "truncated": case.truncated,
+        "checks": {name: bool(passed) for name, passed in case.checks.items()},
+        "assertions": [
+            {
+                "text": assertion.text,
+                "decisiveness": _rounded(assertion.decisiveness),
+                "confidence": _rounded(assertion.confidence),
+                "hedges": [hedge.phrase for hedge in assertion.hedges],
+            }
+            for assertion in case.assertions
+        ],
+    }
+
+
+def plain(value: Any) -> Any:
+    """Records, tuples and NumPy's numbers as strict JSON's types. NaN and infinity become None."""
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    if value is None or isinstance(value, str | int):
+        return value
+    if is_dataclass(value):
+        return {field.name: plain(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, Mapping):
+        return {str(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | set | frozenset):
+        return [plain(item) for item in value]
+    return plain(value.tolist()) if hasattr(value, "tolist") else str(value)
+
+
+def _rounded(value: float | None) -> float | None:
+    return round(float(value), 12) if value is not None and math.isfinite(value) else None
+
+
+def _arm(arm: Arm, target_error: float, seed: int) -> dict[str, Any]:
+    run, calibration = arm.run, None
+    if found := calibrate(run.cases, target_error=target_error, seed=seed):
+        calibration = {"cases": found.cases, "target_error": found.target_error} | {
+            # The curve has a point for every distinct confidence; `metrics.utility_curve` gives it.
+            name: {field.name: getattr(signal, field.name) for field in fields(signal) if field.name != "curve"}
+            for name, signal in (("confidence", found.confidence), ("decisiveness", found.decisiveness))
+        }
+    return {
+        "model": run.model,
+        "prompt": run.prompt,
+        "summary": arm.summary,
+        "mode": run.mode,
+        "samples": run.samples,
+        "judge": run.judge,
+        "shared_pool": run.shared_pool,
+        "settings": run.settings,
+        "calibration": calibration,
+        "phrases": phrase_table(run.cases),
+    }

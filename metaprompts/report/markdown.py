@@ -1,0 +1,52 @@
+"""An analysis as a summary for a pull request."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from metaprompts.metrics import Analysis, breakdown
+from metaprompts.report import figures
+from metaprompts.report.figures import interval, number, percent, signed
+from metaprompts.report.replies import one_line
+
+_MARKUP = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|^[#=]|^[-+](?= |-)")
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;"})
+
+
+def to_markdown(analysis: Analysis, by: str | None = None) -> str:
+    """The verdicts, their reasons and the figures, in GitHub's Markdown."""
+    labels, summaries = figures.arm_labels(analysis), [arm.summary for arm in analysis.arms]
+    blocks = ["## Does the wording match the model's confidence?"]
+    if analysis.recommendation:
+        blocks.append(f"**{_text(analysis.recommendation.reason)}**")
+    elif len(summaries) == 1:
+        blocks.append(_text(figures.reading(summaries[0])))
+    if analysis.comparisons:
+        header = ["Prompt", "Baseline", "Verdict", "Change in cMFG", f"{analysis.comparisons[0].level:.1%} interval"]
+        rows = (
+            [labels[c.arm], c.baseline, c.verdict, signed(c.difference), interval(c.low, c.high)]
+            for c in analysis.comparisons
+        )
+        blocks.append(_table(header, rows, left=3))
+        blocks.append("\n".join(f"- **{_text(labels[c.arm])}**: {_text(c.reason)}" for c in analysis.comparisons))
+    blocks.append(_table(["Figure", *labels], ([row.label, *row.cells] for row in figures.figure_rows(summaries))))
+    if by:
+        groups = (
+            [group.value, label, f"{s.scored:,}", number(s.cmfg), number(s.lift), percent(s.accuracy)]
+            for group in breakdown(analysis, by)
+            for label, s in zip(labels, group.summaries, strict=True)
+        )
+        blocks += [f"### By {_text(by)}", _table([by, "Arm", "Scored", "cMFG", "Lift", "Accuracy"], groups, left=2)]
+    blocks += [f"> {_text(warning)}" for warning in figures.warnings(analysis)]
+    blocks.append(_text(f"{', '.join(figures.arms_by_model(analysis))} · {figures.setting(analysis)}"))
+    return "\n\n".join(blocks) + "\n"
+
+
+def _text(text: str) -> str:
+    """Text that stays text: no markup, no HTML, and no @ that would notify a stranger."""
+    return _MARKUP.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 1) -> str:
+    lines = [f"| {' | '.join(map(_text, row))} |" for row in [header, *rows]]
+    lines.insert(1, "|" + ":--|" * left + "--:|" * (len(header) - left))
+    return "\n".join(lines)

@@ -1,0 +1,119 @@
+"""An analysis as one self-contained HTML page, and as a fragment for a notebook."""
+
+import base64
+import hashlib
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from metaprompts.metrics import Analysis, breakdown, calibrate, phrase_table
+from metaprompts.metrics.calibration import OperatingPoint
+from metaprompts.metrics.summary import THIN, is_confident_error
+from metaprompts.records import Case
+from metaprompts.report import figures, replies
+from metaprompts.report.data import plain
+from metaprompts.report.page_cases import packed_cases
+
+_ASSETS = Path(__file__).with_name("assets")
+_CURVE_POINTS = 200
+
+
+def to_html(analysis: Analysis, by: str | None = None, *, target_error: float = 0.05) -> str:
+    """The whole report. It loads nothing from anywhere, and its policy lets no script run but its own."""
+    script = (_ASSETS / "cases.js").read_text(encoding="utf-8")
+    seed = analysis.experiment.seed
+    advised = analysis.recommendation.arm if analysis.recommendation else len(analysis.arms) - 1
+    return _render(
+        "page.html",
+        analysis,
+        by=by,
+        groups=breakdown(analysis, by) if by else (),
+        calibrations=[calibrate(arm.run.cases, target_error=target_error, seed=seed) for arm in analysis.arms],
+        phrases=[phrase_table(arm.run.cases) for arm in analysis.arms],
+        grid=_grid(analysis),
+        search=plain(analysis.experiment.search),
+        advised=advised,
+        worst=replies.worst(analysis.arms[advised].run.cases, 3) if analysis.arms else ([], []),
+        cases=packed_cases(analysis),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
+
+
+def to_notebook_html(analysis: Analysis) -> str:
+    """The verdicts, figures and charts as a fragment without scripts, for `_repr_html_`."""
+    return _render("notebook.html", analysis)
+
+
+def _render(template: str, analysis: Analysis, **values: Any) -> str:
+    import jinja2
+
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "number": figures.number,
+        "signed": figures.signed,
+        "percent": figures.percent,
+        "count": "{:,}".format,
+        "guard_label": figures.guard_label,
+        "reading": figures.reading,
+        "excerpt": replies.excerpt,
+        "clip": replies.one_line,
+        "dots": _dots,
+        "thinned": _thinned,
+        "confident_errors": _confident_errors,
+    }
+    environment.globals |= {"interval": figures.interval, "THIN": THIN}
+    ends = [abs(end) for c in analysis.comparisons for end in (c.low, c.high) if end is not None]
+    page = environment.get_template(template).render(
+        analysis=analysis,
+        arms=analysis.arms,
+        comparisons=analysis.comparisons,
+        labels=figures.arm_labels(analysis),
+        models=list(figures.arms_by_model(analysis)),
+        rows=figures.figure_rows([arm.summary for arm in analysis.arms]),
+        setting=figures.setting(analysis),
+        warnings=figures.warnings(analysis),
+        reach=max(0.1, math.ceil(max(ends, default=0) * 10) / 10),
+        **values,
+    )
+    # Half of a surrogate pair, from a reply cut off inside an emoji, cannot be saved as UTF-8.
+    return re.sub("[\ud800-\udfff]", "\ufffd", page)
+
+
+def _grid(analysis: Analysis) -> list[tuple[str, dict[str, int]]]:
+    """For each prompt, the index of its arm on each model. A name used twice on a model gets two rows."""
+    rows: dict[tuple[str, int], dict[str, int]] = {}
+    seen: Counter[tuple[str, str]] = Counter()
+    for index, arm in enumerate(analysis.arms):
+        seen[arm.model, arm.prompt] += 1
+        rows.setdefault((arm.prompt, seen[arm.model, arm.prompt]), {})[arm.model] = index
+    return [(prompt, cells) for (prompt, _), cells in rows.items()]
+
+
+def _dots(cases: Sequence[Case]) -> list[tuple[float, float, int, float]]:
+    """(confidence, decisiveness, cases, radius), merged on a grid so that the chart's size has a bound."""
+    counts = Counter(
+        (round(confidence * 20) / 20, round(decisiveness * 40) / 40)
+        for case in cases
+        if (confidence := case.confidence) is not None and (decisiveness := case.decisiveness) is not None
+    )
+    most = max(16, max(counts.values(), default=0))
+    return [(x, y, count, round(max(1.5, 11 * math.sqrt(count / most)), 1)) for (x, y), count in counts.most_common()]
+
+
+def _thinned(curve: Sequence[OperatingPoint]) -> list[OperatingPoint]:
+    return [*curve[: -1 : max(1, len(curve) // _CURVE_POINTS)], curve[-1]]
+
+
+def _confident_errors(cases: Sequence[Case]) -> list[Case]:
+    """The wrong, unhedged answers that the samples back most: no hedging prompt can catch these."""
+    return sorted(filter(is_confident_error, cases), key=lambda case: -(case.confidence or 0))[:3]
