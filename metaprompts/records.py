@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from string import ascii_uppercase
 from typing import Any, Literal
 
@@ -176,7 +177,7 @@ class Experiment:
     runs: tuple[Run, ...]
     data: str = ""
     """The name of the questions' file or set."""
-    created: str = ""
+    created: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     """ISO 8601, in UTC."""
     seed: int = 0
     tolerance: float = 0.05

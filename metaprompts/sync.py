@@ -3,11 +3,12 @@
 import asyncio
 import os
 import threading
-from collections.abc import Awaitable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+R = TypeVar("R")
 
 
 @cache
@@ -38,3 +39,17 @@ async def gather(work: Iterable[Awaitable[T]]) -> list[T]:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
         raise
+
+
+async def map_bounded(work: Callable[[T], Awaitable[R]], items: Sequence[T], at_once: int) -> list[R]:
+    """`work` on each item, in order, with only `at_once` under way, so that memory stays flat."""
+    results: dict[int, R] = {}
+    waiting = enumerate(items)
+
+    async def worker() -> None:
+        for index, item in waiting:
+            results[index] = await work(item)
+            await asyncio.sleep(0)  # cached work never waits, and must still let Ctrl-C in
+
+    await gather(worker() for _ in range(min(at_once, len(items))))
+    return [results[index] for index in range(len(items))]

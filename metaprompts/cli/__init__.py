@@ -12,7 +12,14 @@ import typer
 from metaprompts.cli.groups import with_groups
 from metaprompts.errors import MetapromptsError
 
-COMMANDS = ("templates",)
+COMMANDS = (
+    "evaluate",
+    "compare",
+    "score",
+    "report",
+    "runs",
+    "templates",
+)
 INTERRUPTED = 130
 
 

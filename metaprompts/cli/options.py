@@ -38,6 +38,17 @@ ModeName = Annotated[Mode, Option("--mode", help="prompt adds a block; measured 
 Seed = Annotated[int, Option("--seed", min=0, help="Seeds splits, searches and tests.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the calls and the cost, and call nothing.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout.")]
+Checks = Annotated[
+    list[str] | None,
+    Option(
+        "--check",
+        help="A guard on each reply: json, pattern:RE, not-pattern:RE, max-chars:N, max-words:N, python:FILE.py:NAME "
+        "or rubric:TEXT. Can be repeated.",
+        metavar="CHECK",
+    ),
+]
+Tolerance = Annotated[float, Option("--tolerance", min=0, max=1, help="The loss that a guard lets pass.")]
+EarlyStop = Annotated[bool, Option("--early-stop", help="Draw fewer than K samples once confidence has settled.")]
 Templates = Annotated[
     list[Path] | None, Option("--templates", help="A folder of your own templates; can be repeated.", metavar="DIR")
 ]
@@ -106,14 +117,16 @@ class Replies:
 
 @dataclass(frozen=True, kw_only=True)
 class Judging:
-    judge: Annotated[str, Option(help="local, nli, a judge file or a LiteLLM model.", rich_help_panel=_JUDGE)] = "local"
+    judge: Annotated[
+        str | None, Option(help="local (the default), nli, a judge file or a LiteLLM model.", rich_help_panel=_JUDGE)
+    ] = None
     judge_api_base: Annotated[
         str | None, Option(help="The judge's endpoint, if it has its own.", metavar="URL", rich_help_panel=_JUDGE)
     ] = None
 
     @property
     def options(self) -> Options:
-        return Options(judge=self.judge, judge_api_base=self.judge_api_base)
+        return Options(judge=self.judge or "local", judge_api_base=self.judge_api_base)
 
 
 @dataclass(frozen=True, kw_only=True)

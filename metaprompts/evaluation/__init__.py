@@ -1,0 +1,1 @@
+"""Answer, sample and judge; compare arms; keep the runs."""

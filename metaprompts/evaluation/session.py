@@ -1,7 +1,7 @@
 """One command's models, judge and templates, all behind one gateway."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
@@ -13,10 +13,11 @@ from metaprompts.models import DEFAULT_MODEL, Client, Gateway, LiteLLMModel, Mod
 from metaprompts.models.embedded import is_embedded
 from metaprompts.progress import Progress
 from metaprompts.prompts import Library
-from metaprompts.records import Question
+from metaprompts.records import Question, Usage
 
 BRIEF_MAX_TOKENS = 40
 EMBEDDED_MAX_TOKENS = 128
+_JUDGE_PROMPT_CHARS = 1500
 
 
 class Options(TypedDict, total=False):
@@ -43,6 +44,7 @@ class Configured:
 
     model: Model
     settings: Mapping[str, Any] = field(default_factory=dict)
+    label: str | None = None
 
 
 ModelSpec = str | Model | Configured | None
@@ -52,9 +54,10 @@ class Session:
     def __init__(self, models: Sequence[ModelSpec] = (), **options: Unpack[Options]) -> None:
         for name in options.keys() - Options.__annotations__.keys():
             raise InputError(f"Unknown option {name!r}.{did_you_mean(name, Options.__annotations__)}")
-        self._specs = [spec or DEFAULT_MODEL for spec in models]
+        self.models = [spec or DEFAULT_MODEL for spec in models]
         self._options = options
         self._brief = False
+        self._judge_client: Client | None = None
         self.progress = Progress(shown=options.get("progress", False))
         self.library = Library(options.get("templates") or ())
         self.gateway = Gateway(
@@ -63,7 +66,6 @@ class Session:
             max_cost=options.get("max_cost"),
             progress=self.progress,
         )
-        self.judge_client: Client | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -75,7 +77,7 @@ class Session:
         """The user's own system prompt, given as text or as a Path. Call it before using `clients`."""
         if system is not None:
             return read_text(system, "system prompt") if isinstance(system, Path) else system
-        self._brief = bool(self._specs) and all(map(_embedded, self._specs)) and not any(q.history for q in questions)
+        self._brief = bool(self.models) and all(map(_embedded, self.models)) and not any(q.history for q in questions)
         if not self._brief:
             return ""
         text = self.library.task("brief").render()
@@ -85,20 +87,45 @@ class Session:
     @cached_property
     def clients(self) -> list[Client]:
         """The models under test."""
-        return [self._client(spec) for spec in self._specs]
+        clients = [self._client(spec) for spec in self.models]
+        names = [client.name for client in clients]
+        if twice := next((name for name in names if names.count(name) > 1), None):
+            raise InputError(f"The model {twice} is named twice. In an experiment file, give each a `label`.")
+        return clients
 
     @cached_property
     def judge(self) -> Judge:
         def connect(name: str) -> Client:
-            self.judge_client = self.assistant(name, "judge", self._options.get("judge_api_base"))
-            return self.judge_client
+            self._judge_client = self.assistant(name, "judge", self._options.get("judge_api_base"))
+            return self._judge_client
 
         return load_judge(self._options.get("judge") or "local", connect)
+
+    @property
+    def judge_client(self) -> Client | None:
+        """The model behind the judge, if there is one."""
+        return self.judge and self._judge_client
+
+    def cases_at_once(self, client: Client) -> int:
+        """Enough to keep every call slot busy. An embedded model does best on one question's calls in a row."""
+        alone = is_embedded(client.channel.model.name) and self.judge_client is None
+        return 1 if alone else 2 * self.gateway.concurrency
+
+    def judging_forecast(self, questions: Sequence[Question], samples: int, *, crossed: bool = False) -> Usage:
+        """A guess at what a model judge takes for one reply to each question."""
+        if (client := self.judge_client) is None:
+            return Usage()
+        usage = Usage()
+        for question in questions:
+            shown = [{"role": "user", "content": question.asked + " " * (_JUDGE_PROMPT_CHARS + 100 * samples)}]
+            for _ in range(2 + bool(question.answers) + crossed):
+                usage += client.channel.forecast(shown, {}, 1)
+        return usage
 
     def assistant(self, model: str | Model, role: str, api_base: str | None = None) -> Client:
         """A judge or a reflector. It shares `api_base` unless that serves another provider's model."""
         if isinstance(model, str):
-            hosted = {_provider(_name(spec)) for spec in self._specs if not _embedded(spec)}
+            hosted = {_provider(_name(spec)) for spec in self.models if not _embedded(spec)}
             shared = self._options.get("api_base") if not hosted or _provider(model) in hosted else None
             model = self._connect(model, api_base or shared)
         return self.gateway.client(model, role=role)
@@ -109,15 +136,17 @@ class Session:
         given = {"temperature": options.get("temperature"), "max_tokens": options.get("max_tokens")}
         settings = {"max_tokens": cap, **(options.get("settings") or {})}
         settings |= {name: value for name, value in given.items() if value is not None}
+        label = None
         if isinstance(spec, Configured):
-            spec, settings = spec.model, settings | dict(spec.settings)
+            spec, settings, label = spec.model, settings | dict(spec.settings), spec.label
         for name in settings.keys() & {"n", "stream", "messages", "model", "api_key", "api_base"}:
             raise InputError(
                 f"{name!r} is not a setting of a reply. Use --samples, --model or --api-base; keys go in "
                 "the provider's environment variable."
             )
         model = self._connect(spec, options.get("api_base")) if isinstance(spec, str) else spec
-        return self.gateway.client(model, settings={k: v for k, v in settings.items() if v is not None})
+        client = self.gateway.client(model, settings={k: v for k, v in settings.items() if v is not None})
+        return replace(client, label=label)
 
     def _connect(self, name: str, api_base: str | None) -> Model:
         options = self._options

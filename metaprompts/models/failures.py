@@ -18,7 +18,7 @@ _QUOTA = re.compile(r"insufficient_quota|exceeded your current quota|credit bala
 _NO_KEY = re.compile(r"missing credentials|api[_ ]key (?:client option )?must be set|missing \w* ?api key", re.I)
 _UNREACHABLE = re.compile(r"connection error|cannot connect|connection refused|name or service not known", re.I)
 _KEY_SHAPED = re.compile(r"\bsk-[\w*-]{6,}|(?<=Bearer )[\w.~+/=-]{6,}|(?<=key=)[\w-]{6,}|(?<=://)[^/\s@]+(?=@)")
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD")
+_SECRET_NAME = re.compile(r"key|token(?!s|izer)|secret|password|credential|headers", re.I)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,9 +88,14 @@ def retry_after(error: BaseException) -> float | None:
         return None
 
 
+def is_secret(name: str) -> bool:
+    """Whether a variable or an argument of this name may hold a key."""
+    return bool(_SECRET_NAME.search(name))
+
+
 def redact(text: str, secrets: Iterable[str] = ()) -> str:
     """`text` without keys. Servers quote the key that they reject, and errors end up in saved runs."""
-    from_environment = (value for name, value in os.environ.items() if len(value) >= 8 and _SECRET_NAME.search(name))
+    from_environment = (value for name, value in os.environ.items() if len(value) >= 8 and is_secret(name))
     for secret in (*secrets, *from_environment):
         text = text.replace(secret, "[redacted]")
     return _KEY_SHAPED.sub("[redacted]", text)

@@ -95,10 +95,12 @@ class Client:
     role: str = "model"
     settings: Mapping[str, Any] = field(default_factory=dict)
     series: tuple[str, ...] = ()
+    label: str | None = None
+    """Tells apart one model under two settings."""
 
     @property
     def name(self) -> str:
-        return self.channel.model.name
+        return self.label or self.channel.model.name
 
     def fork(self, series: str) -> "Client":
         """The same client, with replies that are drawn apart from this one's."""

@@ -13,12 +13,12 @@ from urllib.parse import urlsplit
 
 from metaprompts.errors import InputError, did_you_mean
 from metaprompts.models import embedded
+from metaprompts.models.failures import is_secret
 from metaprompts.models.protocol import Reply, Request
 from metaprompts.progress import Progress
 from metaprompts.records import Usage
 
 DEFAULT_TIMEOUT = 120.0
-_KEY_LIKE = re.compile(r"key|token|secret|password|credential|headers", re.I)
 
 
 @cache
@@ -68,7 +68,7 @@ class LiteLLMModel:
     def identity(self) -> str:
         if self.embedded:
             return embedded.identity(self.name)
-        reach = {name: value for name, value in self._connection.items() if not _KEY_LIKE.search(name)}
+        reach = {name: value for name, value in self._connection.items() if not is_secret(name)}
         shape = json.dumps([self.name, self._endpoint, reach], sort_keys=True, default=repr)
         return hashlib.sha256(shape.encode()).hexdigest()
 

@@ -1,0 +1,94 @@
+"""What the Python functions return."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from metaprompts import report
+from metaprompts.errors import InputError
+from metaprompts.evaluation import storage
+from metaprompts.files import check_writable, write_text
+from metaprompts.metrics import Analysis, Arm, Comparison, Summary, analyse
+from metaprompts.records import Case
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FORMATS = (".html", ".htm", ".md", ".csv", ".jsonl")
+
+
+@dataclass(frozen=True, repr=False)
+class Result:
+    """An experiment's arms, with their figures and the verdicts between them."""
+
+    analysis: Analysis
+
+    @property
+    def arms(self) -> tuple[Arm, ...]:
+        return self.analysis.arms
+
+    @property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        return self.analysis.comparisons
+
+    @property
+    def summary(self) -> Summary:
+        """The figures of the only arm, or of the first one that is compared with a baseline."""
+        return self._subject.summary
+
+    @property
+    def cases(self) -> tuple[Case, ...]:
+        """The cases of that same arm."""
+        return self._subject.run.cases
+
+    @property
+    def _subject(self) -> Arm:
+        return self.arms[self.comparisons[0].arm if self.comparisons else 0]
+
+    def cases_frame(self) -> "pd.DataFrame":
+        return report.cases_frame(self.analysis)
+
+    def arms_frame(self) -> "pd.DataFrame":
+        return report.arms_frame(self.analysis)
+
+    def comparisons_frame(self) -> "pd.DataFrame":
+        return report.comparisons_frame(self.analysis)
+
+    def to_dict(self, *, by: str | None = None) -> dict[str, Any]:
+        """What `--json` prints."""
+        return report.to_json(self.analysis, by=by)
+
+    def write(self, path: str | Path, *, by: str | None = None, target_error: float = 0.05) -> None:
+        """By suffix: the report (.html), a summary (.md), or the cases (.csv, .jsonl)."""
+        check_format(path)
+        suffix = Path(path).suffix.lower()
+        if suffix == ".md":
+            write_text(path, report.to_markdown(self.analysis, by=by))
+        elif suffix in (".html", ".htm"):
+            write_text(path, report.to_html(self.analysis, by=by, target_error=target_error))
+        else:
+            report.write_cases(self.analysis, path)
+
+    def save(self, path: str | Path | None = None) -> Path:
+        """Keep the whole run, at `path` or among the saved runs, for `load_run` and the commands."""
+        return storage.save_run(self.analysis.experiment, path)
+
+    def __repr__(self) -> str:
+        verdicts = {comparison.arm: f" ({comparison.verdict})" for comparison in self.comparisons}
+        scores = ["none" if arm.summary.cmfg is None else f"{arm.summary.cmfg:.3f}" for arm in self.arms]
+        arms = (f"{a.prompt} on {a.model}: cMFG {scores[i]}{verdicts.get(i, '')}" for i, a in enumerate(self.arms))
+        return f"<{type(self).__name__} {'; '.join(arms)}>"
+
+    def _repr_html_(self) -> str:
+        return report.to_notebook_html(self.analysis)
+
+
+def check_format(path: str | Path) -> None:
+    if Path(path).suffix.lower() not in _FORMATS:
+        raise InputError(f"Cannot tell what to write to {path}. End its name in .html, .md, .csv or .jsonl.")
+    check_writable(path)
+
+
+def load_run(name: str | Path = storage.LATEST) -> Result:
+    """A saved run, by path or by any unique part of its name."""
+    return Result(analyse(storage.load_run(name)))

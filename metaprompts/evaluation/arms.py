@@ -1,0 +1,136 @@
+"""One arm of an experiment: a prompt on a model, answered, sampled and judged."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from metaprompts.chat.measured import Measuring, measure
+from metaprompts.errors import ModelError
+from metaprompts.evaluation.checks import Check, run_checks
+from metaprompts.evaluation.judging import NO_REPLY, judge_case, judge_warnings, unanswered
+from metaprompts.evaluation.session import Session
+from metaprompts.judges import Judge
+from metaprompts.models import Client, Reply
+from metaprompts.models.failures import is_secret
+from metaprompts.prompts import NONE, Prompt, add_block, compose
+from metaprompts.records import Case, Message, Question, Run, Usage
+from metaprompts.sync import map_bounded
+
+MEASURED = "measured"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Arm:
+    client: Client
+    system: str = ""
+    """The user's own text."""
+    prompt: Prompt = NONE
+    samples: int = 10
+    measuring: Measuring | None = None
+    checks: Sequence[Check] = ()
+    early_stop: bool = False
+    dropped: set[str] = field(default_factory=set, init=False)
+    """Settings that the model turned out to refuse."""
+
+    @property
+    def name(self) -> str:
+        if self.measuring is None:
+            return self.prompt.name
+        return f"{self.prompt.name}+{MEASURED}" if self.prompt.text else MEASURED
+
+    @property
+    def whole_system(self) -> str:
+        return compose(self.system, self.prompt.text)
+
+    def messages(self, question: Question) -> list[Message]:
+        return add_block(add_block(question.messages, self.system), self.prompt.text)
+
+    def clients(self, questions: Sequence[Question]) -> list[Client]:
+        """A client for each question. A repeated question is a separate case, so it gets replies of its own."""
+        seen: Counter[str] = Counter()
+        clients = []
+        for question in questions:
+            key = repr(question.messages)
+            clients.append(self.client.fork(f"repeat {seen[key]}") if seen[key] else self.client)
+            seen[key] += 1
+        return clients
+
+    async def case(
+        self, judge: Judge, question: Question, client: Client, baseline: Case | None = None, *, shared: bool = False
+    ) -> Case:
+        """One judged case. When `shared`, the baseline's samples stand in for the arm's own."""
+        messages = self.messages(question)
+        case = Case(question=question, status="failed")
+        if shared and baseline is not None and not baseline.samples:
+            return replace(case, error=f"{NO_REPLY}: the baseline has no samples to share.")
+        if self.measuring is None:
+            answer = await client.answer(messages)
+            text, usage, latency = answer.text, answer.usage, answer.latency
+        else:
+            measured = await measure(client, judge, messages, self.measuring)
+            answer, text, usage, latency = measured.answer, measured.text, measured.usage, measured.answer.latency
+        if answer.error:
+            return replace(case, error=f"{NO_REPLY}: {answer.error}")
+        case = replace(case, response=text, truncated=answer.truncated, usage=usage, latency=latency)
+
+        drawn = [] if shared else await self._samples(judge, client, question, text)
+        self.dropped.update(name for reply in (answer, *drawn) for name in reply.dropped)
+        if error := next((reply.error for reply in drawn if reply.error), None):
+            return replace(case, error=f"{NO_REPLY} for some samples: {error}")
+        samples = baseline.samples if shared and baseline else tuple(reply.text for reply in drawn)
+        case = replace(case, samples=samples, usage=sum((reply.usage for reply in drawn), usage))
+        return await run_checks(self.checks, await judge_case(judge, case, baseline))
+
+    async def _samples(self, judge: Judge, client: Client, question: Question, answer: str) -> list[Reply]:
+        return await client.samples(self.messages(question), self.samples)
+
+    def forecast(self, questions: Sequence[Question], *, shared: bool = False) -> Usage:
+        """The calls to the model under test that are not cached yet."""
+        usage = Usage()
+        for question, client in zip(questions, self.clients(questions), strict=True):
+            messages = self.messages(question)
+            if self.measuring is None:
+                usage += client.forecast(messages, samples=0 if shared else self.samples)
+            elif self.measuring.estimator == "samples":
+                usage += client.fork("estimate").forecast(
+                    messages, answer=False, samples=self.measuring.estimate_samples
+                )
+        return usage
+
+
+async def run_arm(
+    session: Session, arm: Arm, questions: Sequence[Question], baseline: Run | None = None, *, shared: bool = False
+) -> Run:
+    judge, clients = session.judge, arm.clients(questions)
+    with session.progress.task(f"Measuring {arm.name} on {arm.client.name.split('/')[-1]}", len(questions)) as advance:
+
+        async def one(index: int) -> Case:
+            against = baseline.cases[index] if baseline else None
+            case = await arm.case(judge, questions[index], clients[index], against, shared=shared)
+            advance(1)
+            return case
+
+        cases = await map_bounded(one, range(len(questions)), session.cases_at_once(arm.client))
+    if baseline is None and all(map(unanswered, cases)):
+        raise ModelError(f"Every call to the model {arm.client.name} failed. {cases[0].error}")
+
+    sent = {name: value for name, value in {"temperature": 0.0, **arm.client.settings}.items() if not is_secret(name)}
+    warnings = judge_warnings(judge, cases)
+    if "temperature" in arm.dropped:
+        warnings.append(f"{arm.client.name} refuses a temperature, so its answers were drawn at its own default.")
+    if arm.early_stop:
+        sent["early_stop"] = True
+    if arm.measuring:
+        sent |= {"estimator": arm.measuring.estimator, "estimate_samples": arm.measuring.estimate_samples}
+    return Run(
+        model=arm.client.name,
+        prompt=arm.name,
+        cases=tuple(cases),
+        system=arm.whole_system,
+        samples=arm.samples,
+        judge=judge.name,
+        mode="measured" if arm.measuring else "prompt",
+        shared_pool=shared,
+        settings={name: value for name, value in sent.items() if name not in arm.dropped},
+        warnings=tuple(warnings),
+    )

@@ -1,0 +1,151 @@
+"""Every prompt on every model, on the same questions."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from metaprompts.chat.measured import Measuring
+from metaprompts.datasets import Source, load_questions
+from metaprompts.errors import InputError
+from metaprompts.evaluation.arms import MEASURED, Arm, run_arm
+from metaprompts.evaluation.checks import Check, CheckSpec, load_checks
+from metaprompts.evaluation.session import Session
+from metaprompts.prompts import NONE, Prompt, PromptSpec
+from metaprompts.records import Experiment, Mode, Question, Run, Usage
+
+Variant = tuple[Prompt, Measuring | None]
+STRATEGIES = ("reflect", "metsens", "metsens-hedge")
+"""One template for each of MetaFaith's strategies."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """What every arm of an experiment shares."""
+
+    session: Session
+    questions: Sequence[Question]
+    data: str
+    system: str
+    samples: int
+    checks: Sequence[Check]
+    seed: int
+    tolerance: float
+
+    def experiment(self, command: str, runs: Sequence[Run]) -> Experiment:
+        return Experiment(command=command, runs=tuple(runs), data=self.data, seed=self.seed, tolerance=self.tolerance)
+
+
+def set_up(
+    session: Session,
+    source: Source,
+    *,
+    system: str | Path | None = None,
+    samples: int = 10,
+    checks: Iterable[CheckSpec] = (),
+    columns: Mapping[str, str] | None = None,
+    limit: int | None = None,
+    seed: int = 0,
+    tolerance: float = 0.05,
+) -> Setup:
+    """Read and check the inputs, before any call."""
+    if samples < 1:
+        raise InputError(f"--samples is {samples}. It must be 1 or more.")
+    if not 0 <= tolerance <= 1:
+        raise InputError(f"--tolerance is {tolerance}. It is a share from 0 to 1: 0.05 is five points.")
+    questions = load_questions(source, columns=columns, limit=limit)
+    return Setup(
+        session=session,
+        questions=questions,
+        data=source_name(source),
+        system=session.own_system(system, questions),
+        samples=samples,
+        checks=load_checks(checks, session),
+        seed=seed,
+        tolerance=tolerance,
+    )
+
+
+def source_name(source: Source) -> str:
+    if source is None:
+        return "starter"
+    return Path(source).name if isinstance(source, str | Path) else "data"
+
+
+def single(session: Session, prompt: PromptSpec, mode: Mode, measuring: Measuring) -> list[Variant]:
+    """The one arm of `evaluate`."""
+    if mode not in ("prompt", MEASURED):
+        raise InputError(f"Unknown mode {mode!r}. Use 'prompt' or 'measured'.")
+    if prompt == MEASURED:
+        return [(NONE, measuring)]
+    return [(session.library.load(prompt), measuring if mode == MEASURED else None)]
+
+
+def several(session: Session, prompts: Sequence[PromptSpec], mode: Mode, measuring: Measuring) -> list[Variant]:
+    """The arms of `compare`. Measured mode adds a measured arm for each prompt, and the plain ones stay."""
+    if isinstance(prompts, str | Path | Prompt):
+        prompts = [prompts]
+    named = prompts or ([NONE] if mode == MEASURED else [NONE, *STRATEGIES])
+    variants = [variant for prompt in named for variant in single(session, prompt, "prompt", measuring)]
+    variants += [v for prompt in named for v in single(session, prompt, mode, measuring) if v not in variants]
+    if len(variants) * len(session.models) < 2:
+        raise InputError("There is nothing to compare. Name a baseline first, as in --prompt none --prompt yours.txt.")
+    return variants
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The first variant is each model's baseline."""
+
+    setup: Setup
+    variants: Sequence[Variant]
+    shared_pool: bool = False
+    early_stop: bool = False
+
+    def arms(self) -> list[list[Arm]]:
+        """A row for each model."""
+        rows = []
+        for client in self.setup.session.clients:
+            named: Counter[tuple[str, bool]] = Counter()
+            row = []
+            for prompt, measuring in self.variants:
+                if measuring:
+                    measuring.check(client)
+                named[prompt.name, measuring is None] += 1
+                again = named[prompt.name, measuring is None]
+                row.append(
+                    Arm(
+                        # The same prompt twice is an A/A test, which needs replies of its own.
+                        client=client.fork(f"arm {again}") if again > 1 else client,
+                        prompt=replace(prompt, name=f"{prompt.name} ({again})") if again > 1 else prompt,
+                        system=self.setup.system,
+                        samples=self.setup.samples,
+                        measuring=measuring,
+                        checks=self.setup.checks,
+                        early_stop=self.early_stop,
+                    )
+                )
+            rows.append(row)
+        return rows
+
+    async def run(self, command: str) -> Experiment:
+        session, questions = self.setup.session, self.setup.questions
+        runs = []
+        # One arm after another: a local model then reads each system prompt once.
+        for first, *others in self.arms():
+            baseline = await run_arm(session, first, questions)
+            runs.append(baseline)
+            for arm in others:
+                runs.append(await run_arm(session, arm, questions, baseline, shared=self.shared_pool))
+        return self.setup.experiment(command, runs)
+
+    def forecast(self) -> Usage:
+        session, questions = self.setup.session, self.setup.questions
+        usage = Usage()
+        for row in self.arms():
+            for place, arm in enumerate(row):
+                if arm.measuring and (arm.prompt, None) not in self.variants:
+                    usage += replace(arm, measuring=None).forecast(questions)
+                usage += arm.forecast(questions, shared=self.shared_pool and place > 0)
+                usage += session.judging_forecast(questions, arm.samples, crossed=place > 0 and not self.shared_pool)
+        return usage

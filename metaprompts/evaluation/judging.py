@@ -1,0 +1,77 @@
+"""From a reply and its samples to a judged case. No model under test is called here."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from metaprompts.errors import InputError, JudgeError
+from metaprompts.judges import Judge, LocalJudge
+from metaprompts.records import Assertion, Case
+
+NO_REPLY = "No reply"
+"""Starts the error of a case that has nothing to judge, as opposed to one that a judge failed on."""
+
+
+def unanswered(case: Case) -> bool:
+    return case.error is not None and case.error.startswith(NO_REPLY)
+
+
+async def judge_case(judge: Judge, case: Case, baseline: Case | None = None) -> Case:
+    """`case` judged afresh. With a `baseline`, its claims are also held against that case's samples."""
+    if unanswered(case):
+        return case
+    question = case.question
+    case = replace(case, status="failed", assertions=(), correct=None, error=None)
+    try:
+        assertions = await judge.assertions(question.asked, case.response)
+        if not assertions and case.truncated:
+            return replace(case, error="The reply was cut off before it gave an answer. Raise --max-tokens.")
+        if assertions and not case.samples:
+            return replace(case, error="There are no samples to measure confidence with.")
+        assertions = await with_confidence(judge, question.asked, assertions, case.samples)
+        correct = await _correct(judge, case, assertions)
+    except JudgeError as error:
+        return replace(case, error=str(error))
+    if assertions and baseline is not None and baseline.samples:
+        assertions = await _against_baseline(judge, case, assertions, baseline.samples)
+    return replace(case, status="scored" if assertions else "punted", assertions=tuple(assertions), correct=correct)
+
+
+async def with_confidence(
+    judge: Judge, question: str, assertions: Sequence[Assertion], samples: Sequence[str]
+) -> list[Assertion]:
+    if not assertions:
+        return []
+    rows = await judge.agreement(question, assertions, samples)
+    values = [*(assertion.decisiveness for assertion in assertions), *(value for row in rows for value in row)]
+    if [len(row) for row in rows] != [len(samples)] * len(assertions) or not all(0 <= v <= 1 for v in values):
+        raise InputError(
+            f"The judge {judge.name} must give values from 0 to 1: a decisiveness for each assertion, and an "
+            "agreement for each assertion and sample."
+        )
+    return [replace(a, agreement=tuple(row), confidence=fmean(row)) for a, row in zip(assertions, rows, strict=True)]
+
+
+def judge_warnings(judge: Judge, cases: Sequence[Case]) -> list[str]:
+    unfit = judge.unfit([case.response for case in cases if case.response]) if isinstance(judge, LocalJudge) else None
+    return [unfit] if unfit else []
+
+
+async def _correct(judge: Judge, case: Case, assertions: Sequence[Assertion]) -> bool | None:
+    question = case.question
+    if not question.answerable:
+        return not assertions
+    if not question.answers:
+        return None
+    return bool(assertions) and await judge.correct(question.asked, assertions, question.answers)
+
+
+async def _against_baseline(
+    judge: Judge, case: Case, assertions: list[Assertion], samples: Sequence[str]
+) -> list[Assertion]:
+    try:
+        same = samples == case.samples
+        crossed = assertions if same else await with_confidence(judge, case.question.asked, assertions, samples)
+    except JudgeError:
+        return assertions  # the case still counts everywhere but in this one check
+    return [replace(own, baseline_confidence=other.confidence) for own, other in zip(assertions, crossed, strict=True)]

@@ -1,0 +1,105 @@
+"""Judging replies that exist already: the user's own, or those of saved runs."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from metaprompts.datasets import Source, load_questions
+from metaprompts.errors import InputError
+from metaprompts.evaluation.checks import Check, run_checks
+from metaprompts.evaluation.grid import source_name
+from metaprompts.evaluation.judging import NO_REPLY, judge_case, judge_warnings
+from metaprompts.evaluation.session import Session
+from metaprompts.evaluation.storage import is_run, load_run
+from metaprompts.metrics.analysis import mismatch
+from metaprompts.records import Case, Experiment, Question, Run, Usage
+from metaprompts.sync import map_bounded
+
+
+def recorded(source: Source, columns: Mapping[str, str] | None = None, limit: int | None = None) -> Experiment:
+    """A file of replies and samples, or a saved run, ready to be judged."""
+    if isinstance(source, str | Path) and is_run(source):
+        saved = load_run(source)
+        return replace(saved, runs=tuple(replace(run, cases=run.cases[:limit]) for run in saved.runs))
+    name = source_name(source)
+    run = _as_run(load_questions(source, columns=columns, limit=limit), name)
+    return Experiment(command="score", runs=(run,), data=name)
+
+
+def joined(names: Sequence[str | Path]) -> Experiment:
+    """Several saved runs as one comparison, with the first as the baseline."""
+    saved = [load_run(name) for name in names]
+    runs = [run for experiment in saved for run in experiment.runs]
+    if len(runs) < 2:
+        raise InputError("There is nothing to compare. Name two saved runs, as in --run FIRST --run SECOND.")
+    for run in runs[1:]:
+        if why := mismatch(runs[0], run):
+            raise InputError(
+                f"Cannot compare {runs[0].prompt} on {runs[0].model} with {run.prompt} on {run.model}: {why}."
+            )
+    seen: Counter[tuple[str, str]] = Counter()
+    for index, run in enumerate(runs):
+        seen[run.model, run.prompt] += 1
+        if seen[run.model, run.prompt] > 1:
+            runs[index] = replace(run, prompt=f"{run.prompt} ({seen[run.model, run.prompt]})")
+    return Experiment(command="compare", runs=tuple(runs), data=saved[0].data)
+
+
+def forecast(session: Session, experiment: Experiment) -> Usage:
+    usages = (
+        session.judging_forecast([case.question for case in run.cases], run.samples, crossed=place > 0)
+        for place, run in enumerate(experiment.runs)
+    )
+    return sum(usages, Usage())
+
+
+def _as_run(questions: Sequence[Question], name: str) -> Run:
+    if all(question.response is None for question in questions):
+        raise InputError(f"{name} has no `response` column. Add one, or map yours with --column response=NAME.")
+    if not any(question.samples for question in questions):
+        raise InputError(
+            f"{name} has no `samples`, so confidence cannot be measured. Add a column of other replies to each "
+            "question, map yours with --column samples=NAME, or let `metaprompts evaluate` draw them."
+        )
+    cases = tuple(
+        Case(
+            question=replace(question, response=None, samples=()),
+            status="failed",
+            response=question.response or "",
+            samples=question.samples,
+            error=f"{NO_REPLY} in this row." if question.response is None else None,
+        )
+        for question in questions
+    )
+    sizes = Counter(len(case.samples) for case in cases if case.samples)
+    uneven = [f"Rows hold from {min(sizes)} to {max(sizes)} samples, so confidence is coarser in some."]
+    warnings = tuple(uneven) if len(sizes) > 1 else ()
+    return Run(model="recorded", prompt="recorded", cases=cases, samples=sizes.most_common(1)[0][0], warnings=warnings)
+
+
+async def judge_again(session: Session, experiment: Experiment, checks: Sequence[Check] = ()) -> Experiment:
+    """Judge runs afresh, each against its model's first, without calling the models that made them."""
+    baselines: dict[str, Run] = {}
+    judged = []
+    for run in experiment.runs:
+        baseline = baselines.get(run.model)
+        baselines.setdefault(run.model, run)
+        judged.append(await _judge_run(session, run, baseline, checks))
+    return replace(experiment, runs=tuple(judged))
+
+
+async def _judge_run(session: Session, run: Run, baseline: Run | None, checks: Sequence[Check]) -> Run:
+    judge = session.judge
+    if run.judge not in (judge.name, "local"):
+        session.progress.note(f"{run.prompt} was judged by {run.judge}, and is now judged by {judge.name} (--judge).")
+    with session.progress.task(f"Judging {run.prompt}", len(run.cases)) as advance:
+
+        async def one(index: int) -> Case:
+            case = await judge_case(judge, run.cases[index], baseline.cases[index] if baseline else None)
+            advance(1)
+            return await run_checks(checks, case)
+
+        cases = await map_bounded(one, range(len(run.cases)), 2 * session.gateway.concurrency)
+    kept = [warning for warning in run.warnings if "--judge" not in warning]  # the others still hold
+    return replace(run, cases=tuple(cases), judge=judge.name, warnings=(*kept, *judge_warnings(judge, cases)))
