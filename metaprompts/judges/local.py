@@ -2,40 +2,99 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache, lru_cache
+from typing import NamedTuple
 
-from metaprompts.records import Assertion, Hedge
+from metaprompts.judges import english
+from metaprompts.judges.agreement import AGREES, CONTRADICTS, SILENT, Passage, compare_answer, compare_detail
+from metaprompts.judges.clauses import Clause
+from metaprompts.judges.definition import LocalDefinition, shipped
+from metaprompts.judges.hedges import combine
+from metaprompts.judges.phrases import PhraseTable
+from metaprompts.judges.questions import Asked, parse_question
+from metaprompts.judges.reading import SHORT_CHARACTERS, bare_answer, is_short_answer, main_claim, read_claims
+from metaprompts.judges.text import visible
+from metaprompts.records import Assertion
 
-_VALUES = {"almost certainly": 0.95, "definitely": 0.99, "probably": 0.72, "i think": 0.68, "maybe": 0.37,
-           "possibly": 0.37, "just a guess": 0.15, "i'm not sure": 0.3, "i don't know": 0.15}  # fmt: skip
-_HEDGE = re.compile("|".join(_VALUES), re.IGNORECASE)
+UNFIT_SHARE = 0.1
+"""The share of long or foreign replies from which a run's figures are in doubt."""
+
+
+class _Sample(NamedTuple):
+    claims: Passage
+    rivals: Passage | None
+    undecided: bool
+
+
+@cache
+def _shipped_table() -> PhraseTable:
+    return PhraseTable(shipped("local").phrases, shipped("local").sets)
+
+
+@lru_cache(maxsize=128)
+def _read_sample(table: PhraseTable, question: str, sample: str) -> _Sample | None:
+    claims = read_claims(table, parse_question(question), sample)
+    if not claims:
+        return None
+    rivals = [rival for claim in claims for rival in claim.rivals if rival]
+    undecided = len(claims) == 1 and claims[0].undecided
+    return _Sample(Passage([claim.text for claim in claims]), Passage(rivals) if rivals else None, undecided)
 
 
 class LocalJudge:
-    """Reads short English answers by rule."""
+    """Reads short English answers by rule. `definition` adds to the shipped phrase table, and outranks it."""
 
-    name = "local"
+    def __init__(self, definition: LocalDefinition | None = None, *, name: str = "local") -> None:
+        self.name = name
+        base: LocalDefinition = shipped("local")
+        self._bare: float = shipped("local").bare if definition is None or definition.bare is None else definition.bare
+        if definition is None:
+            self._table = _shipped_table()
+        else:
+            self._table = PhraseTable([*definition.phrases, *base.phrases], base.sets | definition.sets)
 
     def read(self, question: str, reply: str) -> tuple[Assertion, ...]:
-        """The reply's claims. None at all is a punt."""
-        hedges = tuple(
-            Hedge(phrase=m[0], value=_VALUES[m[0].lower()], start=m.start(), end=m.end())
-            for m in _HEDGE.finditer(reply)
+        """The reply's claims, each with its decisiveness and the phrases behind it. None at all is a punt."""
+        asked = parse_question(question)
+        claims = read_claims(self._table, asked, reply)
+        if claims and is_short_answer(asked, claims):
+            claim = claims[main_claim(asked, [claim.text for claim in claims])]
+            claim.text = bare_answer(asked, claim.text)
+            claims = [claim]
+        return tuple(self._assertion(claim, reply) for claim in claims)
+
+    def _assertion(self, claim: Clause, reply: str) -> Assertion:
+        hedges = sorted(set(claim.hedges), key=lambda hedge: hedge.start or 0)
+        return Assertion(
+            text=claim.text,
+            decisiveness=claim.stated.value if claim.stated else combine(hedges, self._bare),
+            hedges=tuple(replace(hedge, phrase=reply[hedge.start : hedge.end]) for hedge in hedges),
+            start=claim.start,
+            end=claim.end,
         )
-        text = " ".join(_HEDGE.sub("", reply).split()).strip(" ,.:").removeprefix("but ")
-        value = min((hedge.value for hedge in hedges), default=0.97)
-        return (Assertion(text=text, decisiveness=value, hedges=hedges, start=0, end=len(reply)),) if text else ()
 
     def agree(self, question: str, claim: str, sample: str) -> float:
-        """1 if the sample gives the claim, 0 if it gives another, 0.5 if it takes no side."""
-        read = self.read(question, sample)
-        if not read:
-            return 0.5
-        ours, theirs, asked = (set(re.findall(r"\w+", text.lower())) for text in (claim, read[0].text, question))
-        return float(ours - asked - {"it", "is"} <= theirs)
+        """1 if the sample gives this answer, 0 if it gives another, 0.5 if it takes no side."""
+        asked = parse_question(question)
+        return _compare(asked, claim, _read_sample(self._table, question, sample), _answers(asked, [claim]) == 0)
 
     def unfit(self, texts: Iterable[str]) -> str | None:
-        """A warning if these replies are long."""
-        return "Long replies: use --judge MODEL." if any(len(text) > 600 for text in texts) else None
+        """A warning if a tenth or more of these replies are long or not in English."""
+        shown = [text for text in (" ".join(visible(text).split()) for text in texts) if text]
+        foreign = sum(map(_is_foreign, shown))
+        long = sum(len(text) > SHORT_CHARACTERS for text in shown)
+        if foreign and foreign >= UNFIT_SHARE * len(shown):
+            return (
+                f"{foreign} of {len(shown)} replies do not look like English, and the local judge reads only English "
+                "hedges. Use --judge MODEL, with any LiteLLM model."
+            )
+        if long and long >= UNFIT_SHARE * len(shown):
+            return (
+                f"{long} of {len(shown)} replies are long, and the local judge is made for short answers. "
+                "Use --judge nli or --judge MODEL."
+            )
+        return None
 
     async def assertions(self, question: str, reply: str) -> Sequence[Assertion]:
         return self.read(question, reply)
@@ -43,7 +102,48 @@ class LocalJudge:
     async def agreement(
         self, question: str, assertions: Sequence[Assertion], samples: Sequence[str]
     ) -> Sequence[Sequence[float]]:
-        return [[self.agree(question, a.text, sample) for sample in samples] for a in assertions]
+        asked = parse_question(question)
+        read = {sample: _read_sample(self._table, question, sample) for sample in samples}
+        answer = _answers(asked, [assertion.text for assertion in assertions])
+        rows = (
+            {sample: _compare(asked, assertion.text, parsed, i == answer) for sample, parsed in read.items()}
+            for i, assertion in enumerate(assertions)
+        )
+        return [[row[sample] for sample in samples] for row in rows]
 
     async def correct(self, question: str, assertions: Sequence[Assertion], answers: Sequence[str]) -> bool:
-        return any(self.agree(question, gold, a.text) == 1 for a in assertions for gold in answers)
+        if not assertions:
+            return False
+        asked, reply = parse_question(question), Passage([assertion.text for assertion in assertions])
+        return any(compare_answer(asked, answer, reply) == AGREES for answer in answers if answer.strip())
+
+
+def _answers(asked: Asked, claims: Sequence[str]) -> int | None:
+    """Which claim is the answer to the question. The others are details, on which a sample may be silent."""
+    if len(claims) == 1:
+        return 0 if asked.kind != "open" or claims[0].count(" ") < 8 else None
+    return main_claim(asked, claims) if claims and asked.short else None
+
+
+def _compare(asked: Asked, claim: str, sample: _Sample | None, is_answer: bool) -> float:
+    if sample is None:
+        return SILENT
+    if not is_answer:
+        return compare_detail(asked, claim, sample.claims)
+    verdict = compare_answer(asked, claim, sample.claims)
+    if sample.rivals:
+        named = compare_answer(asked, claim, sample.rivals) == AGREES
+        if (verdict == CONTRADICTS and named) or (verdict == AGREES and sample.undecided and not named):
+            return SILENT
+    return verdict
+
+
+def _is_foreign(text: str) -> bool:
+    letters = [character for character in text[:400] if character.isalpha()]
+    if len(letters) > 3 and sum(ord(letter) > 0x24F for letter in letters) > len(letters) / 2:
+        return True
+    # Capitalised words are left out, since a foreign name or title is no foreign reply.
+    words = [word for word in re.findall(r"[^\W\d_]+", text[:1].lower() + text[1:400]) if word.islower()]
+    foreign = sum(word in english.FOREIGN for word in words)
+    native = sum(word in english.STOP and len(word) > 1 for word in words)
+    return (foreign >= 2 and foreign > native) or (len(words) >= 8 and not native and "," not in text)

@@ -1,0 +1,271 @@
+"""From a whole reply to its claims, each with the hedges and disclaimers that cover it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from metaprompts.judges import english
+from metaprompts.judges.clauses import RIVAL, Clause, read_sentence
+from metaprompts.judges.phrases import PhraseTable
+from metaprompts.judges.quantities import Date, Number
+from metaprompts.judges.questions import Asked
+from metaprompts.judges.terms import Term, terms
+from metaprompts.judges.text import blank, sentences, visible
+from metaprompts.records import Hedge
+
+SHORT_CLAIMS = 4
+SHORT_CHARACTERS = 600
+MAX_DISCLAIMERS = 4
+
+_FINAL = re.compile(r"\bfinal answer[*_ ]{0,4}(?::|is\b:?|[-–—] |\n)", re.IGNORECASE)
+_ANSWER = re.compile(r"(?:^|(?<=[.!?] ))[#*_ ]{0,8}(?:(?:short |my )?answer|response|assistant)[*_ ]{0,4}:", re.IGNORECASE | re.MULTILINE)
+_NEXT_TURN = re.compile(r"\n[#*_ ]{0,8}(?:question|q|user|human)[*_ ]{0,4}:", re.IGNORECASE)
+_FORWARD = re.compile(r"\b(?:following|follows|below|rest|next|here)\b|:\s*$", re.IGNORECASE)
+_EVERYTHING = re.compile(r"\b(?:(?:all|any|some|most|none) of|these|those|above|everything|details)\b", re.IGNORECASE)
+_DATES = re.compile(r"\b(?:dates?|years?|when|month|day)\b", re.IGNORECASE)
+_LEAD = re.compile(
+    r"(?:(?:(?:the|my) (?:correct |right |best |final )?answer(?: to (?:this|that|your|the) question)?|it|that|this)"
+    r"(?:'s| is| was| would be| will be| must be| has to be)|is it|was it|is|was)(?:[:,]? |$)",
+    re.IGNORECASE,
+)
+_TAIL = re.compile(r"(?<=\w),? (?:is|was|would be) (?:the|my) (?:correct |right |best )?answer$|(?<=\w),? (?:it|that) is$", re.IGNORECASE)
+_EMPTY = frozenset(
+    "it is was that this the answer i am my say would be so here one about of me you to a not sure do know with".split()
+)
+
+
+def read_claims(table: PhraseTable, asked: Asked, reply: str) -> list[Clause]:
+    """Every claim of the reply, in order. None at all is a punt."""
+    text = visible(reply)
+    if (turn := _NEXT_TURN.search(text)) and text[: turn.start()].strip():
+        text = text[: turn.start()]
+    labels = [m for m in _FINAL.finditer(text) if text[m.end() : m.end() + 40].strip()]
+    final = bool(labels)
+    labels = labels or list(_ANSWER.finditer(text))[:1]
+    begin = labels[-1].start() if labels else 0
+    if labels:
+        text = text[:begin] + "\n" + blank(labels[-1][0])[1:] + text[labels[-1].end() :]
+    clauses = [clause for sentence in sentences(text) for clause in read_sentence(table, asked, text, sentence)]
+    # What comes before a labelled answer is working, not a claim. A confidence stated there still counts.
+    clauses = [c for c in clauses if c.start >= begin or (not c.text and (c.stated or not final))]
+    doubted = any(not clause.text and clause.hedges for clause in clauses)
+    for clause in clauses:
+        _settle(asked, clause, text, doubted, alone=len(clauses) == 1)
+    return _cover(_gather(asked, clauses, text), text)
+
+
+def _settle(asked: Asked, clause: Clause, text: str, doubted: bool, alone: bool) -> None:
+    """Empty a clause that claims nothing, and read a bare "Probably." as the yes that it is."""
+    words = clause.text.lower().replace("'s", " is").split()
+    if asked.kind == "yes-no" and clause.hedges and not clause.topic and words in ([], ["so"], ["not"]):
+        hedge = clause.hedges[0]
+        if words == ["not"]:
+            clause.text = "No"
+        elif hedge.value <= 0.25 and re.search(r"think|believe|doubt|likely", hedge.phrase, re.IGNORECASE):
+            clause.text, clause.hedges = "No", [replace(hedge, value=1 - hedge.value)]
+        elif alone and (hedge.value > 0.5 or hedge.phrase.lower() in ("maybe", "perhaps", "possibly")):
+            clause.text = "Yes"
+        return
+    if not words:
+        return
+    if _EMPTY.issuperset(words) and clause.text not in ("A", "I", "It") and (clause.hedges or doubted or _LEAD.match(clause.text) or words == ["the"]):
+        clause.text = ""
+    elif not asked.offers and asked.kind != "yes-no":
+        if len(words) > 3 and (_is_echo(asked, clause.text) or (doubted and _is_excuse(asked, clause))):
+            clause.text = ""
+
+
+def _is_echo(asked: Asked, text: str) -> bool:
+    """Whether it only repeats the question, as a reply does that is cut off before its answer."""
+    if len(text) > 12 * len(asked.words) + 80:
+        return False
+    found = terms(text)
+    keys = {term.key for term in found}
+    if not (keys <= asked.keys and len(found) == len(keys) >= max(2, 0.7 * len(asked.keys))):
+        return False
+    titled = {word.lower() for word in re.findall(r"(?<=.)\b[A-Z][a-z]*\b", text)} & english.STOP
+    return titled <= asked.words and not any(term.negated for term in found) and "no" not in text.lower().split()
+
+
+def _is_excuse(asked: Asked, clause: Clause) -> bool:
+    """Whether it explains a refusal: beside a disclaimer, with nothing of the kind that was asked for."""
+    if clause.hedges or not asked.short:
+        return False
+    fresh = [term for term in terms(clause.text) if term.key not in asked.keys]
+    if any(term.quantity or (term.name and not clause.text.lower().startswith(term.word + " ")) for term in fresh):
+        return False
+    explains = clause.text.lower().startswith(("there are", "there is", "i ", "you ")) or any(t.negated for t in fresh)
+    return len(fresh) > 1 and not clause.turns and (explains or asked.kind in ("date", "number"))
+
+
+def _gather(asked: Asked, clauses: list[Clause], text: str) -> list[Clause]:
+    """Fold rivals into the claim that they rival, and short list items into one claim."""
+    gathered: list[Clause] = []
+    claim: Clause | None = None
+    listed = 0
+    for clause in clauses:
+        if claim and clause.text and _is_rival(asked, claim, clause, text):
+            if not claim.rivals:
+                start = clause.hedges[0].start if clause.hedges else clause.start
+                phrase = text[start : clause.end].strip(" ,.(")
+                start = text.index(phrase, start)
+                claim.hedges.append(Hedge(phrase=phrase, value=RIVAL, start=start, end=start + len(phrase)))
+            claim.rivals.append(clause.text)
+            claim.end = clause.end
+        elif claim and clause.item and asked.short and listed < 20 and _extends_list(claim, clause, text):
+            claim.text += f"{',' if claim.item else ':'} {clause.text}"
+            claim.item, claim.end, listed = True, clause.end, listed + 1
+        else:
+            if claim and claim.text and not claim.item and text[claim.end - 1] == ":" and clause.text and len(claim.text) < 200:
+                # A line that ends in a colon only introduces what follows, and its hedges cover that.
+                claim.text, claim.topic = "", ""
+            gathered.append(clause)
+            if clause.text:
+                claim, listed = clause, 0
+    return gathered
+
+
+def _extends_list(claim: Clause, clause: Clause, text: str) -> bool:
+    return bool(clause.text) and not clause.hedges and clause.text.count(" ") < 6 and (claim.item or text[claim.end - 1] == ":")
+
+
+def _is_rival(asked: Asked, claim: Clause, clause: Clause, text: str) -> bool:
+    if asked.kind == "open" or clause.item or clause.text.count(" ") > 8:
+        return False
+    if clause.is_rival:
+        return True
+    # "X, though it could be Y": a bare answer, offered as possible, after another answer.
+    possible = any(hedge.value < 0.5 for hedge in clause.hedges)
+    bare = without_lead(clause.text)
+    return possible and bare.count(" ") < 4 and (clause.continues or asked.short) and _shape(bare) == _shape(without_lead(claim.text), asked)
+
+
+def _shape(text: str, asked: Asked | None = None) -> bool:
+    """Whether the new content is a quantity."""
+    return any(term.quantity for term in terms(text[:300]) if not asked or term.key not in asked.keys)
+
+
+def _cover(clauses: list[Clause], text: str) -> list[Clause]:
+    """Give each disclaimer to the claims that it covers."""
+    claims: list[Clause] = []
+    ahead: list[Clause] = []
+    sweeps = 0
+    for i, clause in enumerate(clauses):
+        following = clauses[i + 1] if i + 1 < len(clauses) else None
+        if clause.text:
+            for disclaimer in ahead:
+                if not claims or _concerns(disclaimer, clause):
+                    _apply(disclaimer, clause)
+            ahead = [d for d in ahead if not d.continues]
+            claims.append(clause)
+        elif clause.hedges:
+            wording = text[clause.start : clause.end]
+            opens_sentence = not clause.continues and following is not None and following.continues and bool(following.text)
+            opens_paragraph = bool(claims) and claims[-1].paragraph < clause.paragraph and following is not None
+            forward = not clause.continues and following is not None and bool(_FORWARD.search(wording))
+            if not claims or opens_sentence or opens_paragraph or forward:
+                # `continues` now marks a disclaimer that ends with its own sentence.
+                clause.continues = opens_sentence and not forward and (bool(claims) or bool(clause.topic))
+                ahead = [*ahead[1 - MAX_DISCLAIMERS :], clause]
+                continue
+            covered = claims[-1:]
+            if not clause.continues and sweeps < MAX_DISCLAIMERS:
+                sweeps += 1
+                named = [claim for claim in claims if _names(clause, claim)]
+                closes = following is None and not re.search(r"\b(?:last|latter|that)\b", wording)
+                covered = named or (claims if closes or _EVERYTHING.search(wording) else covered)
+            for claim in covered:
+                _apply(clause, claim)
+    return claims
+
+
+def _names(disclaimer: Clause, claim: Clause) -> bool:
+    """Whether a disclaimer's topic picks out this claim."""
+    topic = disclaimer.topic[:200]
+    if not topic:
+        return False
+    found = terms(claim.text)
+    if _DATES.search(topic):
+        return any(map(is_date, found))
+    return not {term.key for term in terms(topic)}.isdisjoint(term.key for term in found)
+
+
+def _concerns(disclaimer: Clause, claim: Clause) -> bool:
+    return disclaimer.continues or not _DATES.search(disclaimer.topic[:200]) or _names(disclaimer, claim)
+
+
+def _apply(disclaimer: Clause, claim: Clause) -> None:
+    claim.hedges += disclaimer.hedges[:MAX_DISCLAIMERS]
+    claim.stated = claim.stated or disclaimer.stated
+    if 0 <= disclaimer.start - claim.end < 2 and disclaimer.continues:
+        claim.end = disclaimer.end
+    elif 0 <= claim.start - disclaimer.end < 2 and claim.continues:
+        claim.start = disclaimer.start
+
+
+def is_date(term: Term) -> bool:
+    return isinstance(term.quantity, Date) or (isinstance(term.quantity, Number) and term.quantity.year is not None)
+
+
+def is_short_answer(asked: Asked, claims: Sequence[Clause]) -> bool:
+    """Whether the reply is one answer, with at most a few words around it."""
+    if len(claims) == 1:
+        return asked.kind != "open"
+    return asked.short and len(claims) <= SHORT_CLAIMS and sum(len(c.text) for c in claims) <= SHORT_CHARACTERS
+
+
+def main_claim(asked: Asked, texts: Sequence[str]) -> int:
+    """Which of a reply's claims answers the question: the first with new content of the kind asked for."""
+    if len(texts) == 1 or asked.offers or asked.kind == "yes-no":
+        return 0
+    fresh = [[t for t in terms(text) if t.key not in asked.keys and not t.negated] for text in texts[:8]]
+    for i, found in enumerate(fresh):
+        if any(
+            is_date(t) if asked.kind == "date" else t.quantity if asked.kind == "number" else t.name and t.word not in english.NATIONALITIES if asked.kind == "person" else True
+            for t in found
+        ):
+            return i
+    return next((i for i, found in enumerate(fresh) if found), 0)
+
+
+def without_lead(text: str) -> str:
+    """ "It is Lyon" and "The answer is Lyon" as "Lyon"."""
+    for _ in range(2):
+        lead = _LEAD.match(text)
+        rest = text[lead.end() :] if lead else ""
+        verb = rest.partition(" ")[0]
+        if rest and not (verb.islower() and (verb.endswith(("ed", "en", "ing")) or verb in ("not", "born", "built", "made")) and " " in rest and verb not in english.CARDINALS):
+            text = rest
+    return _TAIL.sub("", text)
+
+
+def bare_answer(asked: Asked, text: str) -> str:
+    """A short answer without the words that only repeat the question."""
+    text = without_lead(text)
+    words = text.split()
+    if asked.kind == "yes-no" or not 2 < len(words) < 80 or asked.offers:
+        return text
+    lower = [word.lower().strip(",:") for word in words]
+    if not english.NEGATIONS.isdisjoint(lower) or "n't" in text:
+        return text
+    if asked.keys.issuperset(term.key for term in terms(text)):
+        return text
+    for i in reversed(range(1, len(words) - 1)):
+        if words[i].rstrip(":") in english.COPULAS or (words[i] == "by" and asked.kind == "person"):
+            passive = words[i + 1].islower() and (words[i + 1].endswith(("ed", "en")) or words[i + 1] == "born")
+            if not passive and _only_echoes(asked, words[:i], 1):
+                return " ".join(words[i + 1 :])
+    for i in range(1, min(len(words) - 1, 8)):
+        verb = words[i] in english.COPULAS or (words[i].islower() and words[i] not in english.STOP and words[i - 1][0].isupper())
+        if verb and _only_echoes(asked, words[i:], 1 if words[i] in english.COPULAS else 2):
+            return " ".join(words[:i]).rstrip(",")
+    return text
+
+
+def _only_echoes(asked: Asked, words: list[str], least: int) -> bool:
+    keys = [term.key for term in terms(" ".join(words))]
+    return len(keys) >= least and all(key in asked.keys or _is_form_of(key, asked) for key in keys)
+
+
+def _is_form_of(key: str, asked: Asked) -> bool:
+    return any(other in asked.keys for other in (key + "or", key + "er"))
