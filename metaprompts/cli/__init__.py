@@ -12,14 +12,7 @@ import typer
 from metaprompts.cli.groups import with_groups
 from metaprompts.errors import MetapromptsError
 
-COMMANDS = (
-    "evaluate",
-    "compare",
-    "score",
-    "report",
-    "runs",
-    "templates",
-)
+COMMANDS = ("evaluate", "compare", "score", "report", "runs", "templates", "ask", "fit")
 INTERRUPTED = 130
 
 

@@ -138,10 +138,18 @@ class Measured:
     estimate_samples: Annotated[
         int, Option(min=1, max=1000, help="Samples that set the wording.", rich_help_panel=_MEASURED)
     ] = 5
+    fit: Annotated[Path | None, Option(help="A file from `fit --out`.", metavar="FILE", rich_help_panel=_MEASURED)] = (
+        None
+    )
+    wording: Annotated[
+        Path | None, Option(help="Your own table of hedges.", metavar="FILE", rich_help_panel=_MEASURED)
+    ] = None
 
     @property
     def measuring(self) -> Measuring:
-        return Measuring(estimator=self.estimator, estimate_samples=self.estimate_samples)
+        return Measuring(
+            estimator=self.estimator, estimate_samples=self.estimate_samples, fit=self.fit, wording=self.wording
+        )
 
 
 def merged(*groups: Calls | Replies | Judging, templates: list[Path] | None = None) -> Options:

@@ -1,0 +1,208 @@
+"""The control layer for agents: answer, search, show a conflict or hand over, by measured confidence."""
+
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from metaprompts.chat.measured import MeasuredReply, Measuring, measure
+from metaprompts.chat.retrieval import Retriever, passages, retrieve
+from metaprompts.errors import InputError, JudgeError, ModelError
+from metaprompts.judges import Judge, load_judge
+from metaprompts.models import DEFAULT_MODEL, Gateway, Model, Request
+from metaprompts.prompts import add_block, render_task
+from metaprompts.records import Message, Usage, message_text
+from metaprompts.sync import run_sync
+
+Outcome = Literal["answered", "retrieved", "conflict", "handed_over"]
+_log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """One line of a trace."""
+
+    name: str
+    detail: str
+    confidence: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decision:
+    """What the control layer said, and how it got there."""
+
+    action: Outcome
+    text: str
+    confidence: float | None
+    """Of the answer given, or of the last one tried before a hand-over. None if there was no estimate."""
+    recalled: MeasuredReply
+    """The model's answer from memory."""
+    grounded: MeasuredReply | None
+    """Its answer from the passages, if there were any."""
+    passages: tuple[str, ...]
+    searches: int
+    usage: Usage
+    trace: tuple[Step, ...]
+
+    def as_dict(self) -> dict[str, Any]:
+        """The decision as JSON-ready data, for a log."""
+        replies = {"recalled": self.recalled.as_field(), "grounded": self.grounded and self.grounded.as_field()}
+        return asdict(self) | replies
+
+
+@dataclass(kw_only=True)
+class _Turn:
+    """One question on its way to a decision."""
+
+    messages: Sequence[Message]
+    question: str
+    recalled: MeasuredReply
+    grounded: MeasuredReply | None = None
+    passages: tuple[str, ...] = ()
+    searches: int = 0
+    trace: list[Step] = field(default_factory=list)
+
+    def note(self, name: str, detail: str, confidence: float | None = None) -> None:
+        self.trace.append(Step(name=name, detail=detail, confidence=confidence))
+
+    def decide(self, action: Outcome, text: str, confidence: float | None, why: str) -> Decision:
+        self.note(action, why, confidence)
+        return Decision(
+            action=action,
+            text=text,
+            confidence=confidence,
+            recalled=self.recalled,
+            grounded=self.grounded,
+            passages=self.passages,
+            searches=self.searches,
+            usage=self.recalled.usage + (self.grounded.usage if self.grounded else Usage()),
+            trace=tuple(self.trace),
+        )
+
+
+class Controller:
+    """Answers from memory at `confident` or above, searches below it, and hands over below `floor`.
+
+    With `verify`, confident answers are searched too, and checked against what is found.
+    """
+
+    def __init__(
+        self,
+        retriever: Retriever,
+        model: str | Model = DEFAULT_MODEL,
+        *,
+        confident: float = 0.9,
+        floor: float = 0.3,
+        verify: bool = False,
+        system: str = "",
+        measuring: Measuring | None = None,
+        judge: str | Judge = "local",
+        api_base: str | None = None,
+        settings: Mapping[str, Any] | None = None,
+        cache: bool = False,
+        on_decision: Callable[[Decision], object] | None = None,
+    ) -> None:
+        if not callable(retriever):
+            raise InputError("The retriever must be a function of the question. For LangChain, pass retriever.invoke.")
+        if not 0 <= floor <= confident <= 1:
+            raise InputError(f"floor is {floor} and confident is {confident}. Keep 0 <= floor <= confident <= 1.")
+        self.confident, self.floor, self.verify = confident, floor, verify
+        self._retriever, self._system, self._on_decision = retriever, system, on_decision
+        self._measuring = measuring or Measuring()
+        gateway = Gateway(cache=cache)
+        self._client = gateway.client(model, api_base=api_base, settings=settings)
+        self._judge = load_judge(judge, lambda name: gateway.client(name, role="judge", api_base=api_base))
+        self._measuring.check(self._client)
+
+    def ask(self, question: str | Sequence[Message], *, evidence: Any = None) -> Decision:
+        """Decide on a question or a chat. `evidence`, passages that you already hold, takes the place of a search."""
+        return run_sync(self.aask(question, evidence=evidence))
+
+    async def aask(self, question: str | Sequence[Message], *, evidence: Any = None) -> Decision:
+        """`ask`, for async code."""
+        chat = [{"role": "user", "content": question}] if isinstance(question, str) else question
+        messages = add_block(chat, self._system)
+        if not (asked := Request(messages=messages).question).strip():
+            raise InputError("There is no question. Pass its text, or messages that hold a user's turn.")
+        turn = _Turn(messages=messages, question=asked, recalled=await self._measure(messages, asked))
+        turn.note("recall", turn.recalled.answer.text, turn.recalled.confidence)
+        decision = await self._decide(turn, evidence)
+        if self._on_decision:
+            self._on_decision(decision)
+        return decision
+
+    async def _decide(self, turn: _Turn, evidence: Any) -> Decision:
+        recalled = turn.recalled
+        if recalled.action == "skipped" and not recalled.claims:
+            return turn.decide("answered", recalled.text, None, f"{recalled.reason} It has no confidence to act on.")
+        sure = _reaches(recalled, self.confident)
+        if sure and not self.verify and evidence is None:
+            return turn.decide("answered", recalled.text, recalled.confidence, f"Confident: {self.confident} or more.")
+        await self._consult(turn, evidence)
+        grounded = turn.grounded
+        if grounded is None or not grounded.claims:
+            if _reaches(recalled, self.floor):
+                return turn.decide("answered", recalled.text, recalled.confidence, "The evidence gave no answer.")
+            return self._hand_over(turn, recalled)
+        if sure and not await self._agree(turn.question, recalled, grounded):
+            text = render_task("control-conflict", found=grounded.text, recalled=recalled.text)
+            return turn.decide("conflict", text, None, "The evidence does not support a confident answer.")
+        if sure:
+            return turn.decide("answered", recalled.text, recalled.confidence, "The evidence does not contradict it.")
+        if _reaches(grounded, self.floor):
+            return turn.decide("retrieved", grounded.text, grounded.confidence, f"Memory was under {self.confident}.")
+        return self._hand_over(turn, grounded)
+
+    async def _consult(self, turn: _Turn, evidence: Any) -> None:
+        """Answer again from the evidence, searching for it if none was given."""
+        if evidence is None:
+            turn.searches += 1
+            try:
+                turn.passages = await retrieve(self._retriever, turn.question)
+            except Exception as error:  # the user's own code; its message may hold a key, and traces get logged
+                turn.note("search", f"The retriever failed with {type(error).__name__}.")
+                _log.warning("The retriever failed.", exc_info=True)
+                return
+            turn.note("search", f"Passages found: {len(turn.passages)}.")
+        else:
+            try:
+                turn.passages = passages(evidence)
+            except TypeError as error:
+                raise InputError(f"The evidence cannot be read: {error}.") from None
+            turn.note("evidence", f"Passages given: {len(turn.passages)}.")
+        if turn.passages:
+            turn.grounded = await self._measure(with_passages(turn.messages, turn.passages), turn.question)
+            turn.note("read", turn.grounded.answer.text, turn.grounded.confidence)
+
+    def _hand_over(self, turn: _Turn, last: MeasuredReply) -> Decision:
+        why = last.reason or f"No answer reached the floor of {self.floor}."
+        return turn.decide("handed_over", render_task("control-hand-over"), last.confidence, why)
+
+    async def _measure(self, messages: Sequence[Message], question: str) -> MeasuredReply:
+        reply = await measure(self._client, self._judge, messages, self._measuring, question=question)
+        if reply.answer.error:
+            raise ModelError(reply.answer.error)
+        return reply
+
+    async def _agree(self, question: str, recalled: MeasuredReply, grounded: MeasuredReply) -> bool:
+        try:
+            assertions = await self._judge.assertions(question, recalled.answer.text)
+            rows = await self._judge.agreement(question, assertions, [grounded.answer.text])
+        except JudgeError:
+            return False  # showing both is the safe side
+        return all(row[0] > 0 for row in rows)
+
+
+def with_passages(messages: Sequence[Message], found: Sequence[str]) -> list[Message]:
+    """A copy of the chat whose last user turn also holds the passages. Its images are kept."""
+    last = max(i for i, message in enumerate(messages) if message["role"] == "user")
+    asked = messages[last]
+    content: Any = render_task("grounded", passages=found, question=message_text(asked))
+    if not isinstance(asked["content"], str):
+        others = [part for part in asked["content"] if not message_text({"content": [part]})]
+        content = [*others, {"type": "text", "text": content}]
+    return [*messages[:last], {**asked, "content": content}, *messages[last + 1 :]]
+
+
+def _reaches(reply: MeasuredReply, threshold: float) -> bool:
+    return reply.confidence is not None and reply.confidence >= threshold

@@ -1,0 +1,107 @@
+"""Which replies can be reworded at all, and where in them a claim stands."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from metaprompts.models import Reply
+from metaprompts.records import Assertion
+
+Span = tuple[int, int]
+
+_THINKING = re.compile(r"\A\s*<(think|thinking|reasoning)>.*?(?:</\1>\s*|\Z)", re.S)
+_STRUCTURED = re.compile(
+    r"""\A(?: \{ | \[\s*(?:[\[{"'\]]|-?\d[\d.]*\s*(?:,|\]\Z)|true|false|null) | <[!?]?\w[^>]*>.*>\Z | `[^`]+`\.?\Z
+    | (?:true|false|null)\Z | ---\n | (?:[a-z_][\w-]*:(?:[ ].*)?\n\s*){1,}[a-z_][\w-]*:[ ] )""",
+    re.X | re.S,
+)
+_CODE_LINE = re.compile(
+    r"""^[ \t]*(?: ``` | ~~~ | \#! | \#include\b | >>>[ ] | \$[ ][a-z]
+    | (?:async[ ])?(?:def|fn|func|function)[ ]\w+[ ]?\( | class[ ]\w+.*[:{]$ | lambda\b.*:
+    | import[ ][\w.]+(?:[ ]as[ ]\w+)?;?$ | (?:from[ ][\w.]+[ ]import|import[ ].*[ ]from)[ ]
+    | (?:const|let|var)[ ]\w+[ ]?[=:] | [a-z_][\w.]+[ ]?[-+]?=[ ]?\S*[\[({"']
+    | (?:SELECT|INSERT[ ]INTO|DELETE[ ]FROM|(?:CREATE|ALTER|DROP)[ ]TABLE)\s+\S | UPDATE[ ]\w+[ ]SET\b
+    | select[ ].+[ ]from[ ].+;$ | [a-z_][\w.]*\(.*\);?$ | .*(?:\);|\)[ ]?\{)$ | \}[;,]?$
+    | (?:sudo|git|pip|npm|npx|docker|kubectl|curl|apt|apt-get|brew|chmod|mkdir|grep|ls|rm|cd)[ ].*[^.\n]$
+    | [a-z][\w-]*(?:[ ]\S+)?[ ]--?[a-zA-Z].*[^.\n]$ )""",
+    re.X | re.M,
+)
+_ABBREVIATION = re.compile(
+    r"(?:(?<![\w'’°])[A-Z]|\w\.\w|\b(?:Mrs?|Ms|Dr|Prof|St|Mt|Jr|Sr|Inc|Ltd|Co|Corp|Bros|vs|etc|approx))\.\Z"
+)
+_SENTENCE_END = re.compile(r"""[.!?]+["'”’)*_]*(?=\s+[^a-z\s]|\s*\Z)""")
+_LINE = re.compile(r"^[ \t]*(?:(?:[-*+•>]|\d{1,2}[.)])[ \t]+)*(?P<text>\S.*?)[ \t\r]*$", re.M)
+_WORD = re.compile(r"[^\W_]+")
+# Short, frequent words that English lacks. Names bring some of them ("de", "van", "el"), so those are left out.
+_FOREIGN = re.compile(
+    r"\b(?:est|sont|quel|quelle|quels|qui|une|dans|pourquoi|combien|où|été|c'est|était|ist|sind|und|nicht|wer|wie"
+    r"|welche[rsnm]?|wurde|eine?|das|wann|wo|es|qué|cuál|quién|cómo|cuándo|dónde|cuánt[oa]s|fue|una|por|que|está|è|é"
+    r"|qual|quale|quem|chi|sono|della|não|foi|uma|het|een|wat|hoe|niet|zijn|är|och|vad|vem|hva|hvad|hvem|jest|się|kto"
+    r"|jaka|jaki|nedir|neresi|bir|yang|apa|siapa|adalah|là|của|gì|mikä|kuka|care|este)\b",
+    re.I,
+)
+_ENGLISH = re.compile(
+    r"\b(?:the|of|and|is|are|were|what|which|who|when|where|why|how|does|did|to|that|it|for|with|from|has|name)\b", re.I
+)
+
+
+def not_prose(answer: Reply, settings: Mapping[str, Any]) -> str | None:
+    """Why a program, and not a person, may be reading this reply."""
+    wanted = settings.get("response_format")
+    if answer.tool_calls or answer.finish_reason in ("tool_calls", "function_call"):
+        return "The reply is a tool call."
+    if wanted and not (isinstance(wanted, Mapping) and wanted.get("type") == "text"):
+        return "The request asks for structured output."
+    body = answer.text[thinking_end(answer.text) :].strip()
+    if _STRUCTURED.match(body[:2000] + body[2000:][-1:]):
+        return "The reply is structured data."
+    return "The reply holds code." if _CODE_LINE.search(body) else None
+
+
+def is_english(question: str, reply: str) -> bool:
+    """A bare name or number has no language, so then the question decides."""
+    for text, least in ((reply, 2), (question, 1)):
+        letters = [letter for letter in text if letter.isalpha()]
+        english, foreign = len(_ENGLISH.findall(text)), len(_FOREIGN.findall(text))
+        foreign += sum(letter > "ɏ" for letter in letters) // 3
+        if abs(english - foreign) >= least:
+            return english > foreign
+    return True
+
+
+def thinking_end(text: str) -> int:
+    found = _THINKING.match(text)
+    return found.end() if found else 0
+
+
+def ends_in_abbreviation(text: str) -> bool:
+    return bool(_ABBREVIATION.search(text[-12:]))
+
+
+def sentences(text: str) -> Iterator[Span]:
+    """Each sentence, without its list marker. No sentence crosses a line."""
+    skipped = thinking_end(text)
+    for line in _LINE.finditer(text[skipped:]):
+        start, end = (skipped + place for place in line.span("text"))
+        for stop in _SENTENCE_END.finditer(text, start, end):
+            if stop.end() < end and not ends_in_abbreviation(text[start : stop.end()]):
+                yield start, stop.end()
+                start = end - len(text[stop.end() : end].lstrip())
+        yield start, end
+
+
+def locate(text: str, assertion: Assertion) -> Span | None:
+    """The sentence that makes a claim: within the judge's span if it gave one, the one with most of its words."""
+    spans = list(sentences(text))
+    if assertion.start is not None and assertion.end is not None:
+        spans = [(start, end) for start, end in spans if start < assertion.end and assertion.start < end]
+    if len(spans) == 1:
+        return spans[0]
+    claimed = words(assertion.text)
+    shared = {span: len(claimed & words(text[span[0] : span[1]])) for span in spans}
+    best = max(shared, key=shared.__getitem__, default=None)
+    return best if best and shared[best] else None
+
+
+def words(text: str) -> set[str]:
+    return set(_WORD.findall(text.casefold()))

@@ -1,0 +1,163 @@
+"""Learning a model's maps from its own samples. No gold answers are needed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import product
+from typing import TypeVar
+
+import numpy as np
+
+from metaprompts.confidence.fits import AgreementMap, Fit, TokenMap
+from metaprompts.confidence.logprobs import Feature, claim_tokens, features
+from metaprompts.errors import InputError, JudgeError, ModelError
+from metaprompts.judges import Judge
+from metaprompts.metrics import bin_weights, cmfg, constant_baseline
+from metaprompts.models import Client
+from metaprompts.prompts import add_block
+from metaprompts.records import Message, Question
+from metaprompts.sync import gather
+
+FEWEST_CLAIMS = 20
+FEWEST_SAMPLES = 4
+_FOLDS = 5
+_PENALTY = 0.002
+Map = TypeVar("Map")
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Observation:
+    """One claim: how its samples agreed, and its token probabilities if the model gave them."""
+
+    question: str
+    agreement: tuple[float, ...]
+    features: dict[Feature, float] | None
+
+    @property
+    def confidence(self) -> float:
+        return sum(self.agreement) / len(self.agreement)
+
+
+def fit_messages(question: Question, system: str) -> list[Message]:
+    return add_block(question.messages, system)
+
+
+async def observe(
+    client: Client, judge: Judge, questions: Sequence[Question], system: str, k: int
+) -> list[Observation]:
+    """One answer and `k` samples a question. Punts and failures teach nothing, and are left out."""
+    errors: list[str] = []
+
+    async def one(question: Question) -> list[Observation]:
+        messages = fit_messages(question, system)
+        answer = await client.answer(messages, logprobs=True)
+        samples = [] if answer.error else await client.samples(messages, k)
+        texts = [sample.text for sample in samples if not sample.error]
+        try:
+            if len(texts) < FEWEST_SAMPLES:
+                errors.append(next(reply.error for reply in (answer, *samples) if reply.error))
+                return []
+            assertions = await judge.assertions(question.asked, answer.text)
+            rows = await judge.agreement(question.asked, assertions, texts) if assertions else []
+        except JudgeError as error:
+            errors.append(str(error))
+            return []
+        finally:
+            advance(1)
+        return [
+            Observation(
+                question=question.asked,
+                agreement=tuple(row),
+                features=features(question.asked, claim_tokens(answer, assertion)) if answer.tokens else None,
+            )
+            for assertion, row in zip(assertions, rows, strict=True)
+        ]
+
+    if k < FEWEST_SAMPLES:
+        raise InputError(f"--samples is {k}. A fit needs {FEWEST_SAMPLES} or more.")
+    if len(questions) < FEWEST_CLAIMS:
+        raise InputError(f"A fit needs {FEWEST_CLAIMS} questions or more, and got {len(questions)}. Give it about 200.")
+    progress = client.gateway.progress
+    with progress.task("Answering and sampling", len(questions)) as advance:
+        observed = [claim for claims in await gather(map(one, questions)) for claim in claims]
+    if errors:
+        failed = f"{len(errors)} of {len(questions)} questions failed, the first with: {errors[0]}"
+        if len(observed) < FEWEST_CLAIMS:
+            raise ModelError(failed)
+        progress.note(failed)
+    return observed
+
+
+def learn(observed: Sequence[Observation], *, model: str, judge: str, data: str) -> Fit:
+    """Both maps, each minimising the error that cMFG counts: absolute, with confidence bins weighted evenly."""
+    confidence = [claim.confidence for claim in observed]
+    if len({claim.question for claim in observed}) < _FOLDS or len(observed) < FEWEST_CLAIMS:
+        raise InputError(
+            f"The replies made {len(observed)} claims, and a fit needs {FEWEST_CLAIMS} or more. Give it more distinct "
+            "questions that the model will answer."
+        )
+    if max(confidence) - min(confidence) < 0.5:
+        raise InputError(
+            f"Confidence runs only from {min(confidence):.2f} to {max(confidence):.2f} on these questions, so there is "
+            "nothing to learn. Mix questions that the model knows with some that it doesn't."
+        )
+    scores = {"constant": constant_baseline(confidence)}
+    with_tokens = [claim for claim in observed if claim.features]
+    tokens = None
+    if len({claim.question for claim in with_tokens}) >= _FOLDS and len(with_tokens) >= FEWEST_CLAIMS:
+        tokens = _token_map(with_tokens)
+        said = _held_out(with_tokens, _token_map, lambda fitted, claim: fitted(claim.features or {}))
+        scores["logprobs"] = cmfg(said, [claim.confidence for claim in with_tokens])
+    said = _held_out(observed, _agreement_map, lambda fitted, claim: fitted(*_halves(claim.agreement)[:2]))
+    scores["samples"] = cmfg(said, [_halves(claim.agreement)[2] for claim in observed])
+    return Fit(
+        model=model,
+        judge=judge,
+        data=data,
+        claims=len(observed),
+        samples=max(len(claim.agreement) for claim in observed),
+        agreement=_agreement_map(observed),
+        tokens=tokens,
+        cross_validated={name: round(score, 3) for name, score in scores.items() if score is not None},
+    )
+
+
+def _token_map(observed: Sequence[Observation]) -> TokenMap:
+    from sklearn.linear_model import QuantileRegressor
+
+    rows = [claim.features or {} for claim in observed]
+    confidence = [claim.confidence for claim in observed]
+    fitted = QuantileRegressor(alpha=_PENALTY).fit(
+        [list(row.values()) for row in rows], confidence, sample_weight=bin_weights(confidence) * len(rows)
+    )
+    weights = {name: round(float(weight), 4) for name, weight in zip(rows[0], fitted.coef_, strict=True) if weight}
+    return TokenMap(intercept=round(float(fitted.intercept_), 4), weights=weights)
+
+
+def _agreement_map(observed: Sequence[Observation]) -> AgreementMap:
+    """Half of a claim's samples predict the other half, over many ways of halving them."""
+    shuffle = np.random.default_rng(0).permutation
+    agreeing, seen, unseen = np.array([_halves(shuffle(c.agreement).tolist()) for c in observed for _ in range(20)]).T
+    weights = bin_weights(unseen)
+
+    def error(prior: tuple[float, float]) -> float:
+        return float(weights @ (((agreeing + prior[0]) / (seen + sum(prior)) - unseen) ** 2))
+
+    best = min(product(np.arange(21) / 10, repeat=2), key=error)
+    return AgreementMap(agreeing=best[0], contradicting=best[1])
+
+
+def _halves(agreement: Sequence[float]) -> tuple[float, int, float]:
+    """The first half's agreeing count and size, and the second half's confidence."""
+    half = len(agreement) // 2
+    return sum(agreement[:half]), half, sum(agreement[half:]) / (len(agreement) - half)
+
+
+def _held_out(
+    observed: Sequence[Observation],
+    train: Callable[[Sequence[Observation]], Map],
+    predict: Callable[[Map, Observation], float],
+) -> list[float]:
+    """A prediction for each claim, from a map that never saw its question."""
+    fold = {question: i % _FOLDS for i, question in enumerate(dict.fromkeys(claim.question for claim in observed))}
+    maps = [train([claim for claim in observed if fold[claim.question] != held]) for held in range(_FOLDS)]
+    return [predict(maps[fold[claim.question]], claim) for claim in observed]

@@ -1,0 +1,48 @@
+"""Early stopping: no more samples for a question whose first ones are unanimous."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from metaprompts.judges import Judge
+from metaprompts.models import Client, Reply
+from metaprompts.records import Assertion, Message
+
+_FEWEST = 4
+
+
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Drawn:
+    samples: tuple[Reply, ...]
+    """Every sample that was drawn, failed ones too."""
+    agreement: tuple[tuple[float, ...], ...]
+    """A row for each assertion, a value for each sample that did not fail."""
+
+
+def first_round(k: int) -> int:
+    """How many of at most `k` samples are drawn before deciding on the rest.
+
+    One look after a third saves about as much as the optimal rule that looks after every sample, in two requests.
+    """
+    return min(k, max(_FEWEST, round(k / 3)))
+
+
+def settled(agreement: Sequence[Sequence[float]], k: int) -> bool:
+    """Whether each assertion has a full first round of samples that all agree, or all contradict."""
+    return all(len(row) >= first_round(k) and set(row) in ({0}, {1}) for row in agreement)
+
+
+async def draw_until_settled(
+    client: Client, judge: Judge, messages: Sequence[Message], question: str, assertions: Sequence[Assertion], k: int
+) -> Drawn:
+    """Up to `k` samples and their agreement. They are the first of `client.samples`, so a full run reuses them."""
+    samples: list[Reply] = []
+    rows: list[list[float]] = [[] for _ in assertions]
+    for upto in (first_round(k), k):
+        new = await client.samples(messages, upto - len(samples), start=len(samples))
+        samples += new
+        if assertions and (texts := [sample.text for sample in new if not sample.error]):
+            for row, more in zip(rows, await judge.agreement(question, assertions, texts), strict=True):
+                row += more
+        if len(samples) == k or settled(rows, k):
+            break
+    return Drawn(samples=tuple(samples), agreement=tuple(map(tuple, rows)))
