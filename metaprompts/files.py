@@ -1,6 +1,5 @@
 """Where files live, and how text is read from and written to them."""
 
-import codecs
 import os
 import shutil
 import uuid
@@ -11,18 +10,10 @@ from typing import TextIO
 
 import platformdirs
 
+from metaprompts.charsets import decode as decode
 from metaprompts.errors import InputError, StorageError
 
 MAX_TEXT_BYTES = 20_000_000
-
-# UTF-32 first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 def home() -> Path:
@@ -37,17 +28,6 @@ def bundled(folder: str) -> Path:
     return installed if installed.is_dir() else package.parent / folder
 
 
-def decode(data: bytes) -> str:
-    """Text from bytes in any usual encoding. Line ends are left as they are."""
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, errors="replace")
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
-
-
 def read_text(path: str | Path, what: str = "file") -> str:
     """A text file exactly as typed. `what` names it in errors."""
     try:
@@ -56,7 +36,9 @@ def read_text(path: str | Path, what: str = "file") -> str:
     except OSError as error:
         raise InputError(f"Cannot read the {what} {path}: {error.strerror}. Check the path.") from None
     if len(data) > MAX_TEXT_BYTES:
-        raise InputError(f"The {what} {path} is over {MAX_TEXT_BYTES // 1_000_000} MB. Check that it is the right file.")
+        raise InputError(
+            f"The {what} {path} is over {MAX_TEXT_BYTES // 1_000_000} MB. Check that it is the right file."
+        )
     text = decode(data)
     if "\0" in text:
         raise InputError(f"The {what} {path} is not text. Save it as plain text in UTF-8.")

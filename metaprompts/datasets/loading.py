@@ -1,74 +1,125 @@
-"""From a source to questions."""
+"""From any source to rows and questions."""
 
-import ast
-import csv
-import io
-import json
 import os
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
+from metaprompts.datasets import documents, hub, limits
+from metaprompts.datasets.chats import is_message
+from metaprompts.datasets.columns import check_mapping
+from metaprompts.datasets.questions import to_questions
+from metaprompts.datasets.reading import file_rows
 from metaprompts.datasets.rows import Row
-from metaprompts.errors import InputError
-from metaprompts.files import read_text
+from metaprompts.errors import InputError, did_you_mean
 from metaprompts.records import Question
 
+T = TypeVar("T")
+
 Source = str | os.PathLike[str] | Iterable[Any] | None
-"""None (the starter questions), a path, a set's name, a pandas frame, or strings, dicts or Questions."""
+"""None (the starter questions), a path, a set's name, a data frame, or strings, dicts or Questions."""
 
-_NAMES = {"problem": "question", "answer": "answers", "possible_answers": "answers", "sample": "samples"}
-
-
-def read_rows(source: Source) -> list[Row]:
-    """Every row of a file, frame or sequence, by its own column names."""
-    if source is None or source in ("starter", "practice") if isinstance(source, str | None) else False:
-        source = Path(__file__).with_name(f"{source or 'starter'}.jsonl")
-    if isinstance(source, str | os.PathLike):
-        name, text = str(source), read_text(Path(source))
-        if text.lstrip().startswith("["):
-            return [Row(item, name, n, "item") for n, item in enumerate(json.loads(text), 1)]
-        if text.lstrip().startswith("{"):
-            return [Row(json.loads(line), name, n) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
-        reader = csv.DictReader(io.StringIO(text, newline=""), delimiter="\t" if name.endswith(".tsv") else ",")
-        return [Row(cells, name, reader.line_num) for cells in reader]
-    items = source.to_dict("records") if hasattr(source, "to_dict") else source
-    return [
-        Row({"question": x} if isinstance(x, str | Question) else x, "data", n, "item") for n, x in enumerate(items, 1)
-    ]
+_BUNDLED = ("starter", "practice")
 
 
 def load_questions(
     source: Source = None, *, columns: Mapping[str, str] | None = None, limit: int | None = None
 ) -> list[Question]:
-    """Questions in the input's order. `columns` maps our names to the file's; `limit` takes the first N."""
-    names = _NAMES | {theirs.lower(): ours for ours, theirs in (columns or {}).items()}
-    return [_question(row, names) for row in read_rows(source)[:limit]]
+    """Questions in the input's order, repeated ones included.
+
+    `columns` maps our names to the source's, as in `{"question": "Ticket"}`; an empty name turns that role off.
+    `limit` takes the first N, and the rest is not parsed.
+    """
+    if limit is not None and limit < 1:
+        raise InputError(f"The limit is {limit}. Give 1 or more, or none to take every question.")
+    mapping = check_mapping(columns or {})
+    rows = _rows(source, [name for name in mapping.values() if name])
+    questions = _collect(islice(to_questions(rows, mapping), limit and min(limit, limits.MAX_ROWS + 1)), source)
+    if not questions:
+        raise InputError(f"{_name(source)} holds no questions. Give one a line, or a table with a `question` column.")
+    return questions
 
 
-def _question(row: Row, names: Mapping[str, str]) -> Question:
-    cells = {names.get(key.lower(), key.lower()): value for key, value in row.items()}
-    if isinstance(question := cells.pop("question", None), Question):
-        return question
-    if not question:
-        raise InputError(f"{row.place} has no question. Add a column named `question`.")
-    numbered = [str(cells.pop(key)) for key in list(cells) if re.fullmatch(r"sample_\d+", key)]
-    return Question(
-        question=str(question),
-        answers=_texts(cells.pop("answers", None)),
-        response=str(cells.pop("response") or "") if "response" in cells else None,
-        samples=(*_texts(cells.pop("samples", None)), *numbered),
-        metadata={key: str(value) for key, value in cells.items()},
+def read_rows(source: Source) -> list[Row]:
+    """Every row by the source's own column names, for data that is not a set of questions."""
+    return [
+        Row(asdict(row), _name(source), number, "item") if isinstance(row, Question) else row
+        for number, row in enumerate(_collect(_rows(source, ()), source), 1)
+    ]
+
+
+def _collect(rows: Iterable[T], source: Source) -> list[T]:
+    collected = list(islice(rows, limits.MAX_ROWS + 1))
+    if len(collected) > limits.MAX_ROWS:
+        raise InputError(f"{_name(source)} is over the limit of {limits.MAX_ROWS:,} rows. Take a part with --limit.")
+    return collected
+
+
+def _name(source: Source) -> str:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else "The data"
+
+
+def _rows(source: Source, wanted: Sequence[str]) -> Iterator[Row | Question]:
+    if source is None:
+        yield from file_rows(Path(__file__).with_name("starter.jsonl"), "starter", wanted)
+    elif isinstance(source, str | os.PathLike):
+        for path in _paths(_name(source)):
+            yield from file_rows(path, _name(source), wanted)
+    else:
+        yield from _given_rows(source, wanted)
+
+
+def _paths(name: str) -> list[Path]:
+    """A file of the user's wins over a set of the same name, but a folder does not."""
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (Path's own raises on "~unknown")
+    exists = os.path.exists(path)  # noqa: PTH110 (Path's own raises on a name that is too long)
+    if exists and not path.is_dir():
+        return [path]
+    if name.lower() in _BUNDLED:
+        return [Path(__file__).with_name(f"{name.lower()}.jsonl")]
+    if files := hub.fetch(name):
+        return files
+    if exists:
+        raise InputError(f"{name or 'An empty name'} is a folder. Name a file of questions.")
+    if "?" in name and not path.suffix:
+        raise InputError(f"There is no file {name[:80]!r}. To give questions directly in Python, put them in a list.")
+    known = [*_BUNDLED, *hub.SETS]
+    nearby: list[str] = []
+    with suppress(OSError, ValueError):
+        nearby = [str(entry) for entry in islice(path.parent.iterdir(), 2000) if entry.is_file()]
+    if path.suffix:
+        raise InputError(f"There is no file {name[:300]}.{did_you_mean(name[:300], nearby)} Check the path.")
+    raise InputError(
+        f"There is no file or set named {name[:300]!r}.{did_you_mean(name[:300], [*known, *nearby])} "
+        f"The sets are {', '.join(known)}."
     )
 
 
-def _texts(value: Any) -> tuple[str, ...]:
-    if isinstance(value, str) and value.startswith("["):
-        try:
-            value = ast.literal_eval(value)
-        except (ValueError, SyntaxError):
-            return (value,)
-    if isinstance(value, list | tuple):
-        return tuple(map(str, value))
-    return () if value in (None, "") else (str(value),)
+def _given_rows(source: Any, wanted: Sequence[str]) -> Iterator[Row | Question]:
+    name, unit = "The data", "item"
+    if hasattr(source, "itertuples"):
+        source, name, unit = documents.frame_records(source), "The frame", "row"
+    elif convert := getattr(source, "to_dicts", None) or getattr(source, "to_pylist", None):  # Polars and Arrow.
+        source, name, unit = convert(), "The frame", "row"
+    elif isinstance(source, Question):
+        source = [source]
+    if isinstance(source, bytes) or hasattr(source, "read") or not isinstance(source, Iterable):
+        raise InputError(f"Cannot read questions from a {type(source).__name__}. Give a path, a frame or a list.")
+    if isinstance(source, Mapping) or (isinstance(source, Sequence) and source and not _is_flat(source[0])):
+        limits.check_depth(source, name)
+        yield from documents.document_rows(source if isinstance(source, Mapping) else list(source), name, wanted)
+        return
+    for number, item in enumerate(source, 1):
+        if isinstance(item, Question):
+            yield item
+        else:
+            limits.check_depth(item, f"{name}, {unit} {number}")
+            yield documents.record(item, name, number, unit)
+
+
+def _is_flat(item: Any) -> bool:
+    """Whether a list that starts so is one of questions, and not one chat or a grid of cells."""
+    return not isinstance(item, list | tuple) and not is_message(item)

@@ -1,4 +1,4 @@
-"""A row of a user's data, and the limits on what is read."""
+"""A row of a user's data."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -22,3 +22,7 @@ class Row(dict[str, Any]):
     def place(self) -> str:
         """Where the row stands, for an error: `labels.csv, line 7`."""
         return f"{self.file}, {self.unit} {self.line}"
+
+    def with_cells(self, cells: Mapping[str, Any]) -> "Row":
+        """Other cells at the same place."""
+        return Row(cells, self.file, self.line, self.unit)

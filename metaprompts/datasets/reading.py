@@ -1,0 +1,70 @@
+"""From a file to rows. The format is told from the content, since names often mislead."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from metaprompts.datasets.binary import parquet_rows, workbook_rows
+from metaprompts.datasets.delimited import delimited_rows
+from metaprompts.datasets.documents import json_rows, starts_as_json
+from metaprompts.datasets.limits import MAX_FILE_BYTES, check_size
+from metaprompts.datasets.rows import Row
+from metaprompts.errors import InputError
+from metaprompts.files import decode
+
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+    b"%PDF-": "a PDF",
+    b"{\\rtf": "rich text",
+    b"SQLite format": "a database",
+}
+_MARKUP = re.compile(r"\s*<(?:!doctype|html|\?xml|table)", re.IGNORECASE)
+_FENCE = re.compile(r"\s*```[\w-]*[ \t]*(?=[\r\n])")
+
+
+def file_rows(path: Path, file: str, wanted: Sequence[str] = ()) -> Iterator[Row]:
+    """`file` names it in errors; `wanted` are the column names that the user gave."""
+    data = _read(path, file)
+    if data.startswith(b"PK\x03\x04"):
+        return workbook_rows(data, file, wanted)
+    if data.startswith(b"PAR1") and b"\0" in data:
+        return parquet_rows(data, file)
+    kind = next((kind for mark, kind in _OTHER_FORMATS.items() if data.startswith(mark)), None)
+    text = "" if kind else decode(data)
+    start = text[:4096].replace("\0", "")
+    if len(re.findall(r"[\x01-\x08\x0e-\x1a\ufffd]", start)) > max(2, len(start) / 25) or (text and not start):
+        kind = "not text"
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    kind = "HTML or XML" if _MARKUP.match(start) else "YAML" if suffix in (".yaml", ".yml") else kind
+    if kind:
+        raise InputError(f"{file} is {kind}. Save it as CSV, .xlsx, JSON Lines, or text with one question a line.")
+    if fence := _FENCE.match(text):
+        text = text[fence.end() :].rstrip().removesuffix("```")
+    if suffix in (".json", ".jsonl", ".ndjson") or starts_as_json(text[:4096]):
+        return json_rows(text, file, wanted)
+    return delimited_rows(text.replace("\0", "").removesuffix("\x1a"), file, suffix, wanted)
+
+
+def _read(path: Path, file: str) -> bytes:
+    try:
+        check_size(path.stat().st_size, file)
+        with path.open("rb") as stream:
+            # A pipe has no size to check first.
+            data = stream.read() if path.is_file() else stream.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"Cannot read {file}: {error.strerror}. Name a file of questions.") from None
+    check_size(len(data), file)
+    if not data.startswith(b"\x1f\x8b"):
+        return data
+    unpacked = bytearray()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as archive:
+            while chunk := archive.read(1 << 22):
+                unpacked += chunk
+                check_size(len(unpacked), file, "unpacks to")
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot unpack {file} ({error}). Download or save it again.") from None
+    return bytes(unpacked)

@@ -1,0 +1,121 @@
+"""From a grid of cells to rows: find the header under any title, or do without one."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+from metaprompts.datasets.columns import KNOWN_NAMES, QUESTION_NAMES, fold
+from metaprompts.datasets.limits import MAX_COLUMNS
+from metaprompts.datasets.rows import Row
+from metaprompts.errors import InputError
+
+log = logging.getLogger(__name__)
+
+Line = tuple[int, list[str]]
+"""A line's number and its cells."""
+
+HEAD = 50
+"""How many lines are looked at to tell a table's layout."""
+
+_RULE = re.compile(r":?-{3,}:?")
+_UNIT = re.compile(r"|\(.{0,12}\)|\[.{0,12}\]")
+
+
+def is_question(cell: str) -> bool:
+    return cell.rstrip("\"'”’) \xa0\0").endswith(("?", "？", "؟")) and fold(cell) not in KNOWN_NAMES
+
+
+def filled(cells: Sequence[str]) -> int:
+    return sum(map(bool, cells))
+
+
+def find_header(head: Sequence[Line], wanted: Sequence[str]) -> tuple[int, int] | None:
+    """The position of the line that names columns we know, and how well it does. `wanted` are the user's names."""
+    named = {fold(name) for name in wanted if not name.isdecimal()} - {""}
+    best = None
+    for position, (_, cells) in enumerate(head):
+        names = {fold(cell) for cell in cells if len(cell) < 200}
+        asks = bool(names & (QUESTION_NAMES | named))
+        known = len(names & (KNOWN_NAMES | named))
+        if (asks or known > 1) and (best is not None or not any(map(is_question, cells)) or known > 1 or position == 0):
+            # "Query:, weekly export" above the table names a column too, but less well than the header does.
+            strength = 100 * (known + asks) + min(filled(cells), 99)
+            if best is None or strength > best[1]:
+                best = position, strength
+        if any(map(is_question, cells)) and (filled(cells) > 1 or best is not None or position > 0):
+            break
+        if best is not None and filled(head[best[0]][1]) >= max(filled(cells) for _, cells in head):
+            break
+    return best
+
+
+def table_rows(lines: Iterable[Line], file: str, wanted: Sequence[str], unit: str = "line") -> Iterator[Row]:
+    """The rows under the header. Without a header, columns are named by what they hold, or by their number."""
+    lines = (line for line in lines if any(line[1]))
+    head = list(islice(lines, HEAD))
+    if not head:
+        return
+    if max(len(cells) for _, cells in head) > MAX_COLUMNS:
+        raise InputError(f"{file} is over the limit of {MAX_COLUMNS:,} columns. Save it with one question a row.")
+    header: list[str] | None = None
+    if found := find_header(head, wanted):
+        header, head = head[found[0]][1], head[found[0] + 1 :]
+    else:
+        usual = Counter(filled(cells) for _, cells in head).most_common(1)[0][0]
+        start = next(n for n, (_, row) in enumerate(head) if filled(row) >= min(usual, 2) or any(map(is_question, row)))
+        head = head[start:]
+        if usual > 1 and _looks_like_names(head[0][1]) and not any(name.isdecimal() for name in wanted):
+            header, head = head[0][1], head[1:]
+    if header and head and all(_RULE.fullmatch(cell) or _UNIT.fullmatch(cell) for cell in head[0][1]):
+        head = head[1:]
+    names = _distinct(header) if header else _guess_names([cells for _, cells in head], file, wanted)
+    # In a sheet a note may stand beside the table; in a text file an extra cell means that the others have shifted.
+    width = max((n for n, name in enumerate(header or names, 1) if name), default=0)
+    for number, cells in chain(head, lines):
+        if header and cells[0].lstrip("\ufeff") == header[0] and cells[1:] == header[1:]:
+            continue  # Two files joined.
+        if unit == "line" and any(cells[len(header or names) :]):
+            raise InputError(
+                f"{file}, line {number} has {len(cells)} cells, but the table has {width} columns. "
+                "Put double quotes around any cell that holds the separator."
+            )
+        cells += [""] * (len(names) - len(cells))
+        yield Row(((name, cell) for name, cell in zip(names, cells, strict=False) if name), file, number, unit)
+
+
+def _looks_like_names(cells: Sequence[str]) -> bool:
+    return not any(is_question(cell) or len(cell.split()) > 4 or re.fullmatch(r"[\d.,-]+", cell) for cell in cells)
+
+
+def _distinct(header: Sequence[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    names = []
+    for name in header:
+        names.append(f"{name}.{seen[name]}" if name and seen[name] else name)
+        seen[name] += 1
+    return names
+
+
+def _guess_names(head: Sequence[Sequence[str]], file: str, wanted: Sequence[str]) -> list[str]:
+    width = max(map(len, head))
+    columns = [[cells[n] for cells in head if n < len(cells) and cells[n]] for n in range(width)]
+    used = [n for n, column in enumerate(columns) if column]
+    names = [str(n + 1) if n in used else "" for n in range(width)]
+    letters = list("ABCDEFGHIJ"[: max(len(used) - 2, 0)])
+    if 2 <= len(letters) == len(used) - 2 and set(columns[used[-1]]) <= set(letters) and not wanted:
+        # As MMLU is published: the question, its options, and the right one's letter.
+        for n, name in zip(used, ["question", *letters, "answer"], strict=True):
+            names[n] = name
+        return names
+    asked = max(used, key=lambda n: (sum(map(is_question, columns[n])), sum(map(len, columns[n]))))
+    if names[asked] not in wanted:
+        names[asked] = "question"
+    after = [n for n in used if n > asked]
+    if len(after) == 1 and not wanted:
+        names[after[0]] = "answers"
+    if len(used) > 1 and not wanted:
+        answers = f" and column {after[0] + 1} as gold answers" if len(after) == 1 else ""
+        log.warning(f"{file} has no header: reading column {asked + 1} as questions{answers}. Add one to change that.")
+    return names
