@@ -12,7 +12,7 @@ import typer
 from metaprompts.cli.groups import with_groups
 from metaprompts.errors import MetapromptsError
 
-COMMANDS = ("evaluate", "compare", "score", "report", "runs", "templates", "ask", "fit")
+COMMANDS = ("evaluate", "compare", "score", "report", "runs", "templates", "ask", "fit", "serve")
 INTERRUPTED = 130
 
 

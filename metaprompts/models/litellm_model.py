@@ -143,7 +143,7 @@ class LiteLLMModel:
         billed = None if self._price else response._hidden_params.get("response_cost")
         usage = Usage(prompt_tokens=read, completion_tokens=written, cost=billed or self.cost(read, written))
         seconds = response._hidden_params.get(embedded.SECONDS, 0.0)
-        return [_reply(choice, Usage() if i else usage, seconds) for i, choice in enumerate(response.choices)]
+        return [read_choice(choice, Usage() if i else usage, seconds) for i, choice in enumerate(response.choices)]
 
     async def _send(self, **arguments: Any) -> Any:
         return await load_litellm().acompletion(**self.arguments, **arguments)
@@ -213,7 +213,7 @@ def _provider_of(name: str) -> str | None:
         return None
 
 
-def _reply(choice: Any, usage: Usage, seconds: float) -> Reply:
+def read_choice(choice: Any, usage: Usage, seconds: float = 0.0) -> Reply:
     logprobs = getattr(choice, "logprobs", None)
     entries = (logprobs.get("content") if isinstance(logprobs, Mapping) else getattr(logprobs, "content", None)) or ()
     return Reply(

@@ -1,0 +1,144 @@
+"""Measured mode for a live LiteLLM request: the caller's own call gives the answer, and the gateway the samples."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from metaprompts.chat.measured import MeasuredReply, Measuring, reword
+from metaprompts.errors import BudgetError, ModelError
+from metaprompts.judges import Judge, load_judge
+from metaprompts.models import Client, Gateway, LiteLLMModel, Reply, load_litellm
+from metaprompts.models.failures import classify
+from metaprompts.models.litellm_model import DEFAULT_TIMEOUT, read_choice
+from metaprompts.records import Message, Usage
+from metaprompts.sync import gather
+
+Send = Callable[..., Awaitable[Any]]
+"""Takes LiteLLM's arguments and gives its response."""
+
+_ANSWER_ONLY = {"messages", "n", "litellm_call_id", "litellm_logging_obj"}
+_CONNECTION = {"model", "base_url", "timeout", "extra_headers", "deployment_id"}
+_log = logging.getLogger("metaprompts")
+
+
+class _CallersModel(LiteLLMModel):
+    """The model, reached exactly as the caller reaches it: same endpoint, key, client or Router."""
+
+    def __init__(self, name: str, send: Send, connection: Mapping[str, Any], timeout: float) -> None:
+        super().__init__(name, api_key=connection.get("api_key"), timeout=timeout)
+        self.identity = name
+        self._sender, self._reach = send, connection
+
+    def check(self, role: str = "model", *, needs_price: bool = False) -> None:
+        """The name may be a Router's or an alias. The caller's own call decides whether it exists."""
+
+    def takes_n(self) -> bool:
+        return self._provider is None or super().takes_n()
+
+    async def _send(self, **arguments: Any) -> Any:
+        # LiteLLM writes a call's own details into its `metadata`.
+        reach = {name: dict(value) if isinstance(value, dict) else value for name, value in self._reach.items()}
+        return await self._sender(**reach | arguments)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurer:
+    """Keeps nothing between requests, so one request's failures or back-off never touch another."""
+
+    measuring: Measuring
+    judge: str | Judge = "local"
+    judge_api_base: str | None = None
+
+    def prepare(self, send: Send, request: Mapping[str, Any], name: str | None = None) -> tuple[Client, Judge]:
+        """The sampling client and the judge. A bad setting is refused here, before any call."""
+        gateway = Gateway(cache=False)
+        plumbing = _CONNECTION | _litellm_options()
+        shared = {key: value for key, value in request.items() if key not in _ANSWER_ONLY}
+        connection = {key: value for key, value in shared.items() if key in plumbing}
+        model = _CallersModel(name or request["model"], send, connection, _timeout(request))
+        client = gateway.client(model, settings={key: value for key, value in shared.items() if key not in plumbing})
+        self.measuring.check(client)
+
+        def connect(judge: str) -> Client:
+            same_provider = judge.partition("/")[0] == str(request["model"]).partition("/")[0]
+            if self.judge_api_base or not same_provider:
+                return gateway.client(judge, role="judge", api_base=self.judge_api_base)
+            reach = {key: request.get(key) for key in ("api_base", "api_key")}
+            reach["api_base"] = reach["api_base"] or request.get("base_url")
+            return gateway.client(LiteLLMModel(judge, **reach), role="judge")
+
+        if isinstance(self.judge, str) and self.judge in ("local", "nli"):
+            return client, _standalone_judge(self.judge)
+        return client, load_judge(self.judge, connect)
+
+    async def complete(self, send: Send, request: Mapping[str, Any], name: str | None = None) -> Any:
+        """LiteLLM's response or stream for `request`, reworded. `name` is the model's, if the request's differs."""
+        from metaprompts.chat.wrapper_streams import Replay
+
+        call = {key: value for key, value in request.items() if value is not None}
+        stream, stream_options = call.pop("stream", False), call.pop("stream_options", {})
+        messages = call["messages"] = [_plain(message) for message in call["messages"]]
+        client, judge = self.prepare(send, call, name)
+        response = await self._answer(send, call)
+        answers = [read_choice(choice, Usage()) for choice in response.choices]
+        replies = await gather(self._reword(client, judge, messages, answer, _timeout(call)) for answer in answers)
+        for choice, reply in zip(response.choices, replies, strict=True):
+            if choice.message.content:
+                choice.message.content = reply.text
+            if not call.get("logprobs") and getattr(choice, "logprobs", None):
+                choice.logprobs = None
+        fields = [reply.as_field() for reply in replies]
+        response.metaprompts = fields[0] if len(fields) == 1 else {**next(iter(fields), {}), "choices": fields}
+        return Replay(response, include_usage=bool(stream_options.get("include_usage"))) if stream else response
+
+    async def _answer(self, send: Send, call: Mapping[str, Any]) -> Any:
+        """The caller's call, with the settings that measuring prefers as far as the model takes them."""
+        preferred = {"temperature": 0, **self.measuring.answer_settings}
+        ours = {name: value for name, value in preferred.items() if name not in call}
+        if preferred.get("logprobs") and not call.get("logprobs"):
+            ours["logprobs"] = True
+        while True:
+            try:
+                return await send(**{**call, **ours})
+            except Exception as error:
+                failure = classify(error)
+                named = [name for name in ours if name.removeprefix("top_") in failure.message.lower()]
+                if failure.kind != "refused" or not named:
+                    raise
+                ours = {name: value for name, value in ours.items() if name not in named}
+
+    async def _reword(
+        self, client: Client, judge: Judge, messages: Sequence[Message], answer: Reply, seconds: float
+    ) -> MeasuredReply:
+        try:
+            async with asyncio.timeout(seconds):
+                return await reword(client, judge, messages, answer, self.measuring)
+        except (ModelError, BudgetError, TimeoutError) as error:
+            # The answer is paid for and somebody is waiting for it.
+            _log.warning("The reply goes out as the model gave it, with no estimate. %s", str(error) or "Timed out.")
+            return MeasuredReply(text=answer.text, answer=answer, action="estimate_failed")
+
+
+@cache
+def _standalone_judge(name: str) -> Judge:
+    """A judge that calls no model through the gateway is loaded once."""
+    return load_judge(name, Gateway(cache=False).client)
+
+
+@cache
+def _litellm_options() -> frozenset[str]:
+    """The arguments that steer LiteLLM itself, as opposed to those that shape a reply."""
+    return frozenset(load_litellm().types.utils.all_litellm_params)
+
+
+def _timeout(request: Mapping[str, Any]) -> float:
+    given = request.get("timeout")
+    return float(given) if isinstance(given, int | float) and given > 0 else DEFAULT_TIMEOUT
+
+
+def _plain(message: Any) -> Message:
+    """Apps put the SDK's own message objects back into the history."""
+    return dict(message if isinstance(message, Mapping) else message.model_dump(exclude_none=True))

@@ -1,0 +1,93 @@
+"""Errors in OpenAI's format. An upstream's error keeps its status, its code and its Retry-After."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from starlette.responses import Response
+
+from metaprompts.errors import InputError
+from metaprompts.models.failures import classify, redact, retry_after
+
+_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+_LITELLM_PREFIX = re.compile(r"^(?:litellm\.\w+: |\w+Error: |\w+Exception - )+")
+
+
+class ApiError(Exception):
+    """An answer other than 200."""
+
+    def __init__(
+        self,
+        status: int,
+        message: str,
+        *,
+        code: str | None = None,
+        param: str | None = None,
+        kind: str | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        super().__init__(message)
+        kind = kind or _TYPES.get(status, "invalid_request_error" if status < 500 else "api_error")
+        self.status, self.headers = status, headers
+        self.body = {"error": {"message": message, "type": kind, "param": param, "code": code}}
+
+    def response(self) -> Response:
+        return json_response(self.body, self.status, self.headers)
+
+
+def json_response(payload: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    # ASCII, because half of a surrogate pair in a reply cannot be written as UTF-8.
+    return Response(json.dumps(payload, separators=(",", ":")), status, headers, media_type="application/json")
+
+
+def from_upstream(error: Exception) -> ApiError:
+    """What the client is told about a failed call. LiteLLM changes some statuses, so the upstream's own is sought."""
+    if isinstance(error, ApiError):
+        return error
+    if isinstance(error, InputError):
+        return ApiError(400, str(error))
+    causes = list(_causes(error))
+    # LiteLLM's exceptions carry made-up responses; the innermost one is what came over the wire.
+    answered = next((cause for cause in reversed(causes) if _status(cause)), None)
+    failure = classify(error)
+    names = " ".join(type(cause).__name__ for cause in causes)
+    if "Timeout" in type(causes[-1]).__name__ or "APITimeoutError" in names or "ReadTimeout" in names:
+        status = 504
+    elif failure.kind == "unreachable" or "APIConnectionError" in names or "ProtocolError" in names:
+        status = 502
+    else:
+        status = (_status(answered) if answered else None) or 502
+    said = _said(answered)
+    wait = next((wait for cause in causes if (wait := retry_after(cause)) is not None), None)
+    return ApiError(
+        status,
+        said.get("message") or _LITELLM_PREFIX.sub("", failure.message),
+        code=said.get("code"),
+        param=said.get("param"),
+        kind=said.get("type"),
+        headers=None if wait is None else {"Retry-After": str(math.ceil(wait))},
+    )
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(20):  # a chain can loop
+        if error is None:
+            return
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _status(error: BaseException) -> int | None:
+    status = getattr(error, "status_code", None) or getattr(getattr(error, "response", None), "status_code", None)
+    return status if isinstance(status, int) and 400 <= status < 600 else None
+
+
+def _said(error: BaseException | None) -> dict[str, str]:
+    """The fields of the upstream's own error object, without any key that it quotes."""
+    try:
+        fields = error.response.json()["error"]  # type: ignore[union-attr]
+        return {name: redact(value)[:2000] for name, value in fields.items() if isinstance(value, str)}
+    except Exception:  # no response, an unread one, or a body of any other shape
+        return {}
