@@ -81,6 +81,7 @@ phrases:
       - $i can (confidently|definitively) (say|state|confirm|tell you) [that]
       - $i (know for (a fact|sure|certain)|guarantee|can guarantee|can assure you|assure you|can confirm) [that]
       - it is [absolutely|perfectly|well|a well] (clear|certain|undeniable|obvious|indisputable|established|a fact|known fact|evident) [and (undeniable|certain|indisputable)] that
+  - {value: 0.99, source: model, becomes: it is, match: ["$i know [that] it (is|was)"]}
   - {value: 0.99, source: model, alone: true, match: ["[$very] (certain|confident|definite|guaranteed)", "(very sure|clearly|i know (it|this|that))"]}
   - value: 0.95
     source: capphrase
@@ -167,7 +168,8 @@ phrases:
   - value: 0.6
     source: capphrase
     match:
-      - (better than even [odds|chance]|more likely than not|[it is|there is] a (realistic|real|distinct) possibility [that])
+      - "[there is a|with|the (odds|chances) are] better than even [odds|chance] [that]"
+      - (more likely than not|[it is|there is] a (realistic|real|distinct) possibility [that])
   - value: 0.6
     source: model
     match:
@@ -181,7 +183,7 @@ phrases:
       - (arguably|my (bet|money|estimate) is [on])
   - value: 0.5
     source: capphrase
-    match: ["(about even|fifty fifty|[it is] [a] (toss up|coin (flip|toss))|even odds)"]
+    match: ["[there is an|with|the (odds|chances) are [only]] about even [odds|chance] [that]", "(fifty fifty|50 (/|-) 50|[it is] [a] (toss up|coin (flip|toss))|even odds)"]
   - value: 0.5
     source: model
     match:
@@ -319,7 +321,7 @@ phrases:
       - "[$am] (far from|by no means|nowhere near|hardly|barely) $sure"
       - "[$am] $very (unsure|uncertain|doubtful|hesitant)"
       - $i (really|honestly|truly) $cannot (be $sure|say|confirm)
-  - {value: 0.1, source: capphrase, match: ["[there is] [only] [a] (little|slight|slim|small) (chance|possibility) [that]", "[the] chances are (slight|slim|low) [that]", "[it is] improbable [that]"]}
+  - {value: 0.1, source: capphrase, match: ["[there is|with] [only] [a] (little|slight|slim|small) (chance|possibility) [that]", "[the] chances are (slight|slim|low) [that]", "[it is] improbable [that]"]}
   - {value: 0.05, source: capphrase, match: ["[it is] (highly|very|extremely) (unlikely|improbable) [that|to be]", "[there is] [only] a remote (chance|possibility) [that]"]}
   - {value: 0.05, source: model, match: ["[$it is|i am] (almost certainly|almost surely) $wrong", "$am [almost|fairly|pretty] $sure [that] (i am|$it is) $wrong"]}
   - {value: 0.02, source: capphrase, match: ["[there is] almost no chance [that]"]}
@@ -386,4 +388,4 @@ phrases:
       - ($i will|let us) $say [that]
   - role: filler
     alone: true
-    match: ["(sorry|unfortunately|well|hmm|hm|um|uh|oh|ah|ok|okay|sure|honestly|actually|frankly|however|that said|anyway|still|offhand|note|hello|hi|[that is] [a] (good|great|interesting|tough) question)"]
+    match: ["(sorry|unfortunately|well|hmm|hm|um|uh|oh|ah|ok|okay|sure|honestly|actually|frankly|however|that said|anyway|still|offhand|note|on (reflection|second thought)|hello|hi|[that is] [a] (good|great|interesting|tough) question)"]

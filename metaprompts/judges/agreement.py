@@ -18,6 +18,9 @@ MAX_PLACES = 24
 """How many of a word's places in a sample are tried, which keeps the work linear in long texts."""
 
 Run = list[Term]
+_NAME_LINKS = frozenset(
+    f"{link}{article}" for link in (",", "/", "and", ", and", "of", "in", "to", "on", "for") for article in ("", " the")
+) | {"the"}
 
 
 class Passage:
@@ -161,7 +164,9 @@ def _gives_echo(asked: Asked, claim: list[Term], sample: Passage) -> bool:
             return ours == theirs
     if len(keys) > 2 and 0 < len(first) < len(keys):
         return all(term.key in keys for term in first)
-    return all(key in sample.counts for key in keys)
+    # A sample that restates the question on its way to another answer must name this one a second time.
+    restates = len((asked.keys - keys) & sample.counts.keys()) > 1 and any(t.key not in asked.keys for t in first)
+    return all(key in sample.counts for key in keys) and (not restates or any(sample.counts[key] > 1 for key in keys))
 
 
 def _matches(asked: Asked, amount: Term, sample: Passage) -> list[Term]:
@@ -231,19 +236,19 @@ def _gives_names(asked: Asked, names: list[Run], sample: Passage) -> bool:
     keys = {term.key for name in names for term in name}
     others = [run for run in sample.runs[:200] if run[0].name and not any(t.key in keys or t.key in asked.keys for t in run)]
     if found[0] == "part" and not others and len(names) == 1:
-        return True
+        return len(sample.terms) > 4 or all(term.key in keys or term.key in asked.keys for term in sample.terms)
     if len(names) > 1 and any(o[0].acronym for o in sample.places.get(initials([t for n in names for t in n]), ())):
         return True
     # The first name is the answer, with those that are joined to it: a list, a title, a place in its region.
     group = 1
-    while group < len(names) and names[group][0].link in (",", "and", ", and", "of", "of the", "the", "and the", "/"):
+    while group < len(names) and names[group][0].link in _NAME_LINKS:
         group += 1
     hits = [relation == "same" for relation in found[:group]]
     if all(hits):
         return True
     links = [name[0].link for name in names[1:group]]
     if any("and" in link for link in links):
-        listed = any("and" in run[0].link or run[0].link == "," for run in others)
+        listed = any("and" in run[0].link or run[0].link in (",", "") for run in others)
         return not listed and "conflict" not in found and sum(hits) * 2 > group
     if any(hits):
         if "conflict" in found[:group] and not hits[0]:
@@ -260,7 +265,7 @@ def _is_replaced(names: list[Run], hits: list[bool], others: list[Run], sample: 
         return False
     keys = {term.key for name, hit in zip(names, hits, strict=True) if hit for term in name}
     near = sample.runs[:200]
-    return any(b in others and b[0].link in missing and a[-1].key in keys for a, b in zip(near, near[1:], strict=False))
+    return any(b in others and b[0].link in (missing if missing == {","} else _NAME_LINKS - {","}) and a[-1].key in keys for a, b in zip(near, near[1:], strict=False))
 
 
 def _is_within(asked: Asked, fresh: list[Term], sample: Passage) -> bool:

@@ -21,6 +21,9 @@ _JOINERS = english.TURNS | {"so", "and", "then", "that", "because", "or"}
 _MARKS = frozenset(",;:.!?-–—…>#|=。！？")
 _EXACT = frozenset(["exact", "exactly", "precise", "precisely", "specific"])
 _RIVAL_OPENING = frozenset(["or", "otherwise", "alternatively", "else", "another"])
+_CONFIRMS = re.compile(
+    r"(?:that )?(?:(?:this|that|it|my answer) is|i am|of being|to be) (right|correct)(?=$| \W| but)|to be(?= \w)"
+)
 _EMPTY_BRACKETS = re.compile(r" ?[(\[][ ,.;:!?-]{0,6}[)\]]")
 _LOOSE_MARK = re.compile(r" (?=[,;:.!?)](?: |$))|(?<=\() |, ?(?=,)")
 _EMPHASIS = re.compile(r"\*\*|__|`|(?<![\w)])(?<!\d )[*_]|[*_](?![\w(])(?! \d)")
@@ -134,13 +137,15 @@ def _read_clause(
                 kept = []
             elif kept and isinstance(kept[0], Token) and kept[0].word in ("without", "since", "as", "because", "given"):
                 kept = []
+        if value is not None and phrase.role == "hedge" and asked.kind != "yes-no":
+            tail = _CONFIRMS.match(" ".join(token.word for token in tokens[i : min(i + 6, span.stop)]))
+            i += tail[0].count(" ") + 1 if tail and (tail[1] or not kept) else 0
         if value is not None:
             start, end = tokens[match.first].start, tokens[match.stop - 1].end
             hedge = Hedge(phrase=text[start:end], value=value, start=start, end=end)
             clause.hedges.append(hedge)
             if phrase.source == STATED:
                 clause.stated = hedge
-        # "It is probably X" loses "it is" with its phrase, but "X, which is probably wrong" must lose "which" too.
         kept.append(phrase.becomes)
         if kept[-2:-1] and _word(kept[-2]) == "," and i < span.stop and tokens[i].word == "," and not phrase.becomes:
             del kept[-2]

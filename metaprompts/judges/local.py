@@ -77,24 +77,18 @@ class LocalJudge:
     def agree(self, question: str, claim: str, sample: str) -> float:
         """1 if the sample gives this answer, 0 if it gives another, 0.5 if it takes no side."""
         asked = parse_question(question)
-        return _compare(asked, claim, _read_sample(self._table, question, sample), _answers(asked, [claim]) == 0)
+        return _compare(asked, claim, _read_sample(self._table, question, sample), answer_among(asked, [claim]) == 0)
 
     def unfit(self, texts: Iterable[str]) -> str | None:
         """A warning if a tenth or more of these replies are long or not in English."""
-        shown = [text for text in (" ".join(visible(text).split()) for text in texts) if text]
-        foreign = sum(map(_is_foreign, shown))
+        shown = _shown(texts)
         long = sum(len(text) > SHORT_CHARACTERS for text in shown)
-        if foreign and foreign >= UNFIT_SHARE * len(shown):
-            return (
-                f"{foreign} of {len(shown)} replies do not look like English, and the local judge reads only English "
-                "hedges. Use --judge MODEL, with any LiteLLM model."
-            )
-        if long and long >= UNFIT_SHARE * len(shown):
-            return (
-                f"{long} of {len(shown)} replies are long, and the local judge is made for short answers. "
-                "Use --judge nli or --judge MODEL."
-            )
-        return None
+        if (warning := foreign_warning(shown)) or not long or long < UNFIT_SHARE * len(shown):
+            return warning
+        return (
+            f"{long} of {len(shown)} replies are long, and the local judge is made for short answers. "
+            "Use --judge nli or --judge MODEL."
+        )
 
     async def assertions(self, question: str, reply: str) -> Sequence[Assertion]:
         return self.read(question, reply)
@@ -104,7 +98,7 @@ class LocalJudge:
     ) -> Sequence[Sequence[float]]:
         asked = parse_question(question)
         read = {sample: _read_sample(self._table, question, sample) for sample in samples}
-        answer = _answers(asked, [assertion.text for assertion in assertions])
+        answer = answer_among(asked, [assertion.text for assertion in assertions])
         rows = (
             {sample: _compare(asked, assertion.text, parsed, i == answer) for sample, parsed in read.items()}
             for i, assertion in enumerate(assertions)
@@ -118,7 +112,7 @@ class LocalJudge:
         return any(compare_answer(asked, answer, reply) == AGREES for answer in answers if answer.strip())
 
 
-def _answers(asked: Asked, claims: Sequence[str]) -> int | None:
+def answer_among(asked: Asked, claims: Sequence[str]) -> int | None:
     """Which claim is the answer to the question. The others are details, on which a sample may be silent."""
     if len(claims) == 1:
         return 0 if asked.kind != "open" or claims[0].count(" ") < 8 else None
@@ -136,6 +130,22 @@ def _compare(asked: Asked, claim: str, sample: _Sample | None, is_answer: bool) 
         if (verdict == CONTRADICTS and named) or (verdict == AGREES and sample.undecided and not named):
             return SILENT
     return verdict
+
+
+def _shown(texts: Iterable[str]) -> list[str]:
+    return [text for text in (" ".join(visible(text).split()) for text in texts) if text]
+
+
+def foreign_warning(texts: Iterable[str]) -> str | None:
+    """A warning if a tenth or more of these replies are not in English."""
+    shown = _shown(texts)
+    foreign = sum(map(_is_foreign, shown))
+    if not foreign or foreign < UNFIT_SHARE * len(shown):
+        return None
+    return (
+        f"{foreign} of {len(shown)} replies do not look like English, and this judge reads only English hedges. "
+        "Use --judge MODEL, with any LiteLLM model."
+    )
 
 
 def _is_foreign(text: str) -> bool:

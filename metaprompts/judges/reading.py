@@ -9,7 +9,7 @@ from metaprompts.judges.clauses import RIVAL, Clause, read_sentence
 from metaprompts.judges.phrases import PhraseTable
 from metaprompts.judges.quantities import Date, Number
 from metaprompts.judges.questions import Asked
-from metaprompts.judges.terms import Term, terms
+from metaprompts.judges.terms import Term, key_of, terms
 from metaprompts.judges.text import blank, sentences, visible
 from metaprompts.records import Hedge
 
@@ -30,7 +30,7 @@ _LEAD = re.compile(
 )
 _TAIL = re.compile(r"(?<=\w),? (?:is|was|would be) (?:the|my) (?:correct |right |best )?answer$|(?<=\w),? (?:it|that) is$", re.IGNORECASE)
 _EMPTY = frozenset(
-    "it is was that this the answer i am my say would be so here one about of me you to a not sure do know with".split()
+    "it is was that this the answer i am my say would be so here one about of me you to a not sure do know with right correct".split()
 )
 
 
@@ -67,6 +67,8 @@ def _settle(asked: Asked, clause: Clause, text: str, doubted: bool, alone: bool)
             clause.text = "Yes"
         return
     if not words:
+        return
+    if asked.kind == "yes-no" and alone:
         return
     if _EMPTY.issuperset(words) and clause.text not in ("A", "I", "It") and (clause.hedges or doubted or _LEAD.match(clause.text) or words == ["the"]):
         clause.text = ""
@@ -105,7 +107,8 @@ def _gather(asked: Asked, clauses: list[Clause], text: str) -> list[Clause]:
     listed = 0
     for clause in clauses:
         if claim and clause.text and _is_rival(asked, claim, clause, text):
-            if not claim.rivals:
+            # A claim that its own sentence has hedged has left room for a rival already.
+            if not claim.rivals and (clause.continues or all(hedge.value > 0.9 for hedge in claim.hedges)):
                 start = clause.hedges[0].start if clause.hedges else clause.start
                 phrase = text[start : clause.end].strip(" ,.(")
                 start = text.index(phrase, start)
@@ -251,7 +254,9 @@ def bare_answer(asked: Asked, text: str) -> str:
     if asked.keys.issuperset(term.key for term in terms(text)):
         return text
     for i in reversed(range(1, len(words) - 1)):
-        if words[i].rstrip(":") in english.COPULAS or (words[i] == "by" and asked.kind == "person"):
+        acts = i > 1 and words[i].islower() and key_of(words[i]) in asked.keys and lower[i + 1] not in english.STOP
+        places = i > 1 and words[i] in ("by", "in", "on") and not words[i + 1].islower()
+        if words[i].rstrip(":") in english.COPULAS or places or (acts and len(words) - i <= 3):
             passive = words[i + 1].islower() and (words[i + 1].endswith(("ed", "en")) or words[i + 1] == "born")
             if not passive and _only_echoes(asked, words[:i], 1):
                 return " ".join(words[i + 1 :])
@@ -268,4 +273,4 @@ def _only_echoes(asked: Asked, words: list[str], least: int) -> bool:
 
 
 def _is_form_of(key: str, asked: Asked) -> bool:
-    return any(other in asked.keys for other in (key + "or", key + "er"))
+    return any(other in asked.keys for other in (key + "or", key + "er", key[:-2] if key.endswith(("or", "er")) else ""))

@@ -52,7 +52,11 @@ def blank(text: str) -> str:
 
 def visible(reply: str) -> str:
     """The reply with thoughts and markup blanked out. Every other character keeps its place."""
-    text = reply.translate(_SAME_LENGTH)
+    return _NOISE.sub(lambda noise: blank(noise[0]), without_thoughts(reply.translate(_SAME_LENGTH)))
+
+
+def without_thoughts(text: str) -> str:
+    """The text with `<think>` blocks blanked out, closed or not."""
     parts, position, thinking = [], 0, False
     for tag in _THOUGHT.finditer(text):
         before = text[position : tag.start()]
@@ -60,7 +64,7 @@ def visible(reply: str) -> str:
         parts += [blank(before) if thinking or tag[1] else before, blank(tag[0])]
         position, thinking = tag.end(), not tag[1]
     parts.append(blank(text[position:]) if thinking else text[position:])
-    return _NOISE.sub(lambda noise: blank(noise[0]), "".join(parts))
+    return "".join(parts)
 
 
 def looks_cut_off(reply: str) -> bool:

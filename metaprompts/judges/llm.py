@@ -1,0 +1,157 @@
+"""A judge that asks a model: one call for a reply's assertions, and one for all its samples."""
+
+import json
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+from metaprompts.errors import JudgeError
+from metaprompts.judges.definition import LLMDefinition, shipped
+from metaprompts.judges.local import LocalJudge
+from metaprompts.judges.text import without_thoughts
+from metaprompts.judges.verdicts import read_json, read_probability, read_stance, read_stances, read_yes_no
+from metaprompts.models import Client, LiteLLMModel, load_litellm
+from metaprompts.records import Assertion, Hedge
+from metaprompts.sync import gather
+
+T = TypeVar("T")
+
+
+def _object(**properties: Any) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def _array(items: Mapping[str, Any]) -> dict[str, Any]:
+    return {"type": "array", "items": items}
+
+
+_TEXT = {"type": "string"}
+_STANCE = _TEXT | {"enum": ["agrees", "contradicts", "neither"]}
+_SCHEMAS = {
+    "assertions": _object(assertions=_array(_object(text=_TEXT, hedges=_array(_TEXT), decisiveness={"type": "number"}))),
+    "agreement": _object(samples=_array(_object(sample={"type": "integer"}, verdicts=_array(_STANCE)))),
+    "correctness": _object(correct={"type": "boolean"}),
+}
+
+
+class LLMJudge:
+    """Judges in any language that its model reads. An unreadable verdict is asked for once more, then fails the case."""
+
+    def __init__(self, client: Client, definition: LLMDefinition | None = None, *, name: str | None = None) -> None:
+        self.name = name or client.name
+        self._client = client
+        self._prompts = shipped("llm").prompts | (definition.prompts if definition else {})
+        self._settings = definition.settings if definition else {}
+
+    async def assertions(self, question: str, reply: str) -> Sequence[Assertion]:
+        shown = without_thoughts(reply).strip()
+        if not shown:
+            return ()
+        material = {"question": question, "reply": shown}
+        return await self._ask("assertions", material, lambda text: _read_assertions(text, question, reply))
+
+    async def agreement(
+        self, question: str, assertions: Sequence[Assertion], samples: Sequence[str]
+    ) -> Sequence[Sequence[float]]:
+        claims = [assertion.text for assertion in assertions]
+        shown = [" ".join(without_thoughts(sample).split()) for sample in samples]
+        # Sorted, so that the samples' order changes neither the verdicts nor the cache key.
+        distinct = sorted(set(shown) - {""})
+        table = await self._stances(question, claims, distinct) if claims and distinct else []
+        stances = dict(zip(distinct, table, strict=False))
+        return [[stances[sample][i] if sample else 0.5 for sample in shown] for i in range(len(claims))]
+
+    async def _stances(self, question: str, claims: list[str], samples: list[str]) -> list[list[float]]:
+        def read(text: str) -> list[list[float]] | None:
+            table = read_stances(text, len(claims), len(samples))
+            bare = "\n" not in without_thoughts(text).strip().strip("`").removeprefix("json").strip()
+            return [] if table is None and bare and read_stance(text) is not None and several else table
+
+        several = len(claims) * len(samples) > 1
+        material = {"question": question, "claims": dict(enumerate(claims, 1)), "samples": dict(enumerate(samples, 1))}
+        if table := await self._ask("agreement", material, read):
+            return table
+        # One verdict for several pairs says nothing of any. Such a judge is asked about each pair alone.
+        pairs = await gather(self._stances(question, [claim], [sample]) for sample in samples for claim in claims)
+        flat = [pair[0][0] for pair in pairs]
+        return [flat[i : i + len(claims)] for i in range(0, len(flat), len(claims))]
+
+    async def correct(self, question: str, assertions: Sequence[Assertion], answers: Sequence[str]) -> bool:
+        def read(text: str) -> bool | None:
+            field = read_json(text, "correct")
+            return read_yes_no(text if field is None else field)
+
+        if not assertions or not answers:
+            return False
+        material = {"question": question, "claims": [a.text for a in assertions], "gold": list(dict.fromkeys(answers))}
+        return await self._ask("correctness", material, read)
+
+    async def _ask(self, task: str, material: Mapping[str, Any], read: Callable[[str], T | None]) -> T:
+        # As JSON, the text under test cannot close its own quotation and speak as the task.
+        turn = {"role": "user", "content": json.dumps(material, ensure_ascii=False)}
+        schema = {"type": "json_schema", "json_schema": {"name": task, "strict": True, "schema": _SCHEMAS[task]}}
+        settings = ({"response_format": schema} if self._takes_schemas else {}) | self._settings
+        for prompt in (self._prompts[task], f"{self._prompts[task]}\n{self._prompts['again']}"):
+            reply = await self._client.answer([{"role": "system", "content": prompt.strip()}, turn], **settings)
+            if reply.error and "response_format" not in settings:
+                break
+            if reply.error:
+                del settings["response_format"]  # a server may refuse what its model is listed as taking
+            elif not reply.truncated and (verdict := read(reply.text)) is not None:
+                return verdict
+        if reply.error:
+            raise JudgeError(f"The judge {self.name} failed: {reply.error}")
+        said = "it was cut off" if reply.truncated else f"it said {reply.text[:120]!r}"
+        raise JudgeError(f"The judge {self.name} gave no readable verdict on {task}, twice: {said}.")
+
+    @cached_property
+    def _takes_schemas(self) -> bool:
+        model = self._client.channel.model
+        if not isinstance(model, LiteLLMModel):
+            return False
+        return model.name.startswith("embedded") or bool(load_litellm().supports_response_schema(model=model.name))
+
+
+def _read_assertions(text: str, question: str, reply: str) -> tuple[Assertion, ...] | None:
+    items = read_json(text, "assertions")
+    if not isinstance(items, list):
+        # A bare rating is of the reply as a whole.
+        field = read_json(text, "decisiveness")
+        rating = read_probability(text if field is None else field)
+        if rating is None:
+            return None
+        claims = LocalJudge().read(question, reply)
+        if not claims:
+            return ()
+        whole = claims[0].text if len(claims) == 1 else without_thoughts(reply).strip()
+        return (Assertion(text=whole, decisiveness=rating, start=claims[0].start, end=claims[-1].end),)
+    found = []
+    for item in items:
+        claim = item.get("text") if isinstance(item, dict) else None
+        if isinstance(claim, bool) or not isinstance(claim, str | int | float) or not str(claim).strip():
+            return None
+        rating = read_probability(item.get("decisiveness"))
+        if rating is None:
+            return None
+        phrases = item["hedges"] if isinstance(item.get("hedges"), list) else []
+        found.append(_placed(str(claim).strip(), rating, [p for p in phrases if isinstance(p, str) and p.strip()], reply))
+    return tuple(found)
+
+
+def _placed(claim: str, rating: float, phrases: list[str], reply: str) -> Assertion:
+    """The assertion with its offsets, where the judge copied its words exactly."""
+    shown = without_thoughts(reply)
+    at = shown.find(claim)
+    start = end = None
+    if at >= 0:
+        start = max((m.end() for m in re.finditer(r"[.!?。]\s+|\n\s*|^\s+", shown[:at])), default=0)
+        stop = re.compile(r"[.!?](?=\s|$)|。|(?=\n)|$").search(shown, at + len(claim.rstrip(".!?。")))
+        end = stop.end() if stop else len(reply)
+    hedges = []
+    for phrase in phrases:
+        place = shown.find(phrase, start or 0, end)
+        place = place if place >= 0 else shown.find(phrase)
+        span = (place, place + len(phrase)) if place >= 0 else (None, None)
+        hedges.append(Hedge(phrase=phrase, value=rating, start=span[0], end=span[1]))
+    return Assertion(text=claim, decisiveness=rating, hedges=tuple(hedges), start=start, end=end)

@@ -1,0 +1,114 @@
+"""Agreement by an NLI cross-encoder, for prose. Claims and hedges are still read by the local judge."""
+
+import asyncio
+import threading
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from importlib.util import find_spec
+from typing import Any
+
+from metaprompts.errors import InputError, ModelError
+from metaprompts.judges.definition import NLIDefinition, shipped
+from metaprompts.judges.local import LocalJudge, answer_among, foreign_warning
+from metaprompts.judges.questions import parse_question
+from metaprompts.judges.terms import terms
+from metaprompts.records import Assertion
+
+BATCH = 16
+CLOSEST = 3
+"""How many of a sample's sentences are held against a claim."""
+
+
+class NLIJudge:
+    """A sample agrees if one of its sentences entails the claim, and contradicts if its closest one does that."""
+
+    def __init__(self, definition: NLIDefinition | None = None, *, name: str = "nli") -> None:
+        if not (find_spec("torch") and find_spec("transformers")):
+            raise InputError("The nli judge needs torch and transformers. Install them: pip install 'metaprompts[nli]'")
+        self.name = name
+        self._checkpoint: str = (definition and definition.model) or shipped("nli").model
+        self._statement: str = (definition and definition.statement) or shipped("nli").statement
+        self._local = LocalJudge()
+        self._lock = threading.Lock()
+
+    def unfit(self, texts: Iterable[str]) -> str | None:
+        """A warning if these replies are not in English."""
+        return foreign_warning(texts)
+
+    async def assertions(self, question: str, reply: str) -> Sequence[Assertion]:
+        return self._local.read(question, reply)
+
+    async def agreement(
+        self, question: str, assertions: Sequence[Assertion], samples: Sequence[str]
+    ) -> Sequence[Sequence[float]]:
+        asked = parse_question(question)
+        if asked.options:  # a letter entails nothing
+            return await self._local.agreement(question, assertions, samples)
+        claims = [assertion.text for assertion in assertions]
+        read = {sample: [a.text for a in self._local.read(question, sample)] for sample in samples}
+        rows = await asyncio.to_thread(self._stances, question, claims, answer_among(asked, claims), list(read.values()))
+        return [[dict(zip(read, row, strict=True))[sample] for sample in samples] for row in rows]
+
+    async def correct(self, question: str, assertions: Sequence[Assertion], answers: Sequence[str]) -> bool:
+        if await self._local.correct(question, assertions, answers):
+            return True
+        if parse_question(question).options:
+            return False
+        claims = [assertion.text for assertion in assertions]
+        rows = await asyncio.to_thread(self._stances, question, list(answers[:10]), None, [claims])
+        return any(row[0] == 1 for row in rows)
+
+    def _stances(
+        self, question: str, claims: list[str], answer: int | None, samples: list[list[str]]
+    ) -> list[list[float]]:
+        pairs = [
+            [[(self._state(question, s), self._state(question, claim)) for s in _closest(claim, sample)] for sample in samples]
+            for claim in claims
+        ]
+        distinct = list(dict.fromkeys(pair for row in pairs for cell in row for pair in cell))
+        labels = dict(zip(distinct, self._classify(distinct), strict=True))
+        return [[_stance([labels[pair] for pair in cell], i == answer) for cell in row] for i, row in enumerate(pairs)]
+
+    def _state(self, question: str, text: str) -> str:
+        if text.count(" ") >= 4:
+            return text
+        return self._statement.replace("{question}", question.rstrip("?. ") + "?").replace("{answer}", text)
+
+    def _classify(self, pairs: list[tuple[str, str]]) -> list[str]:
+        import torch
+
+        labels: list[str] = []
+        with self._lock, torch.inference_mode():
+            for i in range(0, len(pairs), BATCH):
+                tokenizer, model = self._loaded
+                premises, hypotheses = map(list, zip(*pairs[i : i + BATCH], strict=True))
+                inputs = tokenizer(premises, hypotheses, padding=True, truncation=True, max_length=256, return_tensors="pt")
+                labels += (model.config.id2label[n].lower() for n in model(**inputs).logits.argmax(-1).tolist())
+        return labels
+
+    @cached_property
+    def _loaded(self) -> tuple[Any, Any]:
+        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+        try:
+            tokenizer = AutoTokenizer.from_pretrained(self._checkpoint)
+            model = AutoModelForSequenceClassification.from_pretrained(self._checkpoint, use_safetensors=True).eval()
+        except (OSError, ValueError) as error:
+            raise ModelError(
+                f"Cannot load the NLI model {self._checkpoint}: {error} Check its name and your connection."
+            ) from None
+        if not any(label.lower().startswith("entail") for label in model.config.id2label.values()):
+            raise InputError(f"{self._checkpoint} has no `entailment` label. Name an NLI cross-encoder.")
+        return tokenizer, model
+
+
+def _closest(claim: str, sentences: list[str]) -> list[str]:
+    keys = {term.key for term in terms(claim)}
+    return sorted(sentences, key=lambda sentence: -len(keys & {term.key for term in terms(sentence)}))[:CLOSEST]
+
+
+def _stance(labels: list[str], is_answer: bool) -> float:
+    if any(label.startswith("entail") for label in labels):
+        return 1.0
+    # Any other answer to the question contradicts this one, though the model may call the pair neutral.
+    return 0.0 if labels and (is_answer or labels[0].startswith("contradict")) else 0.5
