@@ -110,7 +110,7 @@ async def run_arm(
             advance(1)
             return case
 
-        cases = await map_bounded(one, range(len(questions)), session.cases_at_once(arm.client))
+        cases = await map_bounded(one, range(len(questions)), session.cases_at_once)
     if baseline is None and all(map(unanswered, cases)):
         raise ModelError(f"Every call to the model {arm.client.name} failed. {cases[0].error}")
 

@@ -100,6 +100,6 @@ async def _judge_run(session: Session, run: Run, baseline: Run | None, checks: S
             advance(1)
             return await run_checks(checks, case)
 
-        cases = await map_bounded(one, range(len(run.cases)), 2 * session.gateway.concurrency)
+        cases = await map_bounded(one, range(len(run.cases)), session.cases_at_once)
     kept = [warning for warning in run.warnings if "--judge" not in warning]  # the others still hold
     return replace(run, cases=tuple(cases), judge=judge.name, warnings=(*kept, *judge_warnings(judge, cases)))

@@ -106,10 +106,10 @@ class Session:
         """The model behind the judge, if there is one."""
         return self.judge and self._judge_client
 
-    def cases_at_once(self, client: Client) -> int:
-        """Enough to keep every call slot busy. An embedded model does best on one question's calls in a row."""
-        alone = is_embedded(client.channel.model.name) and self.judge_client is None
-        return 1 if alone else 2 * self.gateway.concurrency
+    @property
+    def cases_at_once(self) -> int:
+        """Enough to keep every call slot busy while some cases back off or are judged."""
+        return 2 * self.gateway.concurrency
 
     def judging_forecast(self, questions: Sequence[Question], samples: int, *, crossed: bool = False) -> Usage:
         """A guess at what a model judge takes for one reply to each question."""

@@ -1,20 +1,23 @@
-"""llama.cpp, one request at a time, with a request's samples drawn as one batch over a shared prefix."""
+"""llama.cpp, with samples and concurrent requests drawn as one batch over a shared prefix."""
 
 import atexit
 import os
 import secrets
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from metaprompts.errors import InputError, ModelError
+from metaprompts.records import SYSTEM_ROLES
 
-SLOTS = 20
+SLOTS = 32
 DEFAULT_MAX_TOKENS = 512
 # llama.cpp cuts the distribution's tail by default, which would make every answer look more certain than it is.
 _WHOLE_DISTRIBUTION = {"top_k": 0, "top_p": 1.0, "min_p": 0.0}
+_PRIMER = {"n": SLOTS, "max_tokens": 1, "top_k": 1, "stream": False}
 
 
 class EngineError(Exception):
@@ -27,27 +30,27 @@ class Engine:
     """Keeps the last model used in memory; a second one would double the footprint."""
 
     def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._file: Path | None = None
-        self._server: Any = None
         self._context = _setting("METAPROMPTS_CONTEXT", 4096)
+        self._server: Any = None
+        self._file: Path | None = None
+        self._system: str | None = None
+        self._next_in_line = threading.Lock()
+        self._room = threading.Condition()
+        self._slots = self._tokens = 0
         atexit.register(self._unload)
 
     def complete(self, file: Path, request: Mapping[str, Any]) -> tuple[dict[str, Any], float]:
-        """A chat completion in OpenAI's format, and the seconds it took."""
+        """A chat completion in OpenAI's format, and the seconds it took once it had its turn."""
         body = _body(request)
         wanted = body.pop("n", 1)
-        # The slots share one context: the prompt once, and each sample's own tokens.
-        room = self._context - len(str(body["messages"])) // 3
-        batch = max(1, min(SLOTS, room // body["max_tokens"]))
-        with self._lock:
-            server = self._load(file)
-            started = time.perf_counter()
-            parts = [
-                _checked(server.handle_chat_completions({**body, "n": min(batch, wanted - done)}))
-                for done in range(0, wanted, batch)
-            ]
-            seconds = time.perf_counter() - started
+        batch = max(1, min(SLOTS, (self._context - _size(body["messages"])) // body["max_tokens"]))
+        parts, seconds = [], 0.0
+        for done in range(0, wanted, batch):
+            part = {**body, "n": min(batch, wanted - done)}
+            with self._turn(file, part) as server:
+                started = time.perf_counter()
+                parts.append(_checked(server.handle_chat_completions(part)))
+                seconds += time.perf_counter() - started
         choices = [choice for part in parts for choice in part["choices"]]
         # For a batch, llama.cpp counts the first choice's tokens only; the others are scaled from it by length.
         lengths = [len(choice["message"].get("content") or "") + 4 for choice in choices]
@@ -62,19 +65,49 @@ class Engine:
         def relay(chunks: Any) -> bool:
             return any(receive(chunk) for chunk in (chunks if isinstance(chunks, list) else [chunks]) if chunk)
 
-        with self._lock:
-            self._load(file).handle_chat_completions({**_body(request), "stream": True}, relay)
+        body = {**_body(request), "stream": True}
+        with self._turn(file, body) as server:
+            server.handle_chat_completions(body, relay)
 
-    def _load(self, file: Path) -> Any:
-        if file != self._file:
-            self._server = self._file = None
-            self._server, self._file = start_server(file, self._context), file
-        return self._server
+    @contextmanager
+    def _turn(self, file: Path, body: Mapping[str, Any]) -> Iterator[Any]:
+        """Admit requests in order. Those that share a system prompt run together, while slots and context last."""
+        leading = [message for message in body["messages"][:1] if message["role"] in SYSTEM_ROLES]
+        system, slots = repr((leading, body.get("tools"))), body.get("n", 1)
+        tokens = _size(body["messages"][len(leading) :]) + slots * body["max_tokens"]
+        free = self._context - _size([leading, body.get("tools")])
+
+        def fits() -> bool:
+            together = (file, system) == (self._file, self._system)
+            return not self._slots or (together and self._slots + slots <= SLOTS and self._tokens + tokens <= free)
+
+        with self._next_in_line, self._room:
+            self._room.wait_for(fits)
+            if file != self._file:
+                self._server = self._file = self._system = None
+                self._server, self._file = start_server(file, self._context), file
+            if system != self._system:
+                # One token in every slot leaves them all sharing a single copy of the prefix, read once.
+                self._server.handle_chat_completions({**body, **_PRIMER})
+                self._system = system
+            self._slots, self._tokens = self._slots + slots, self._tokens + tokens
+        try:
+            yield self._server
+        finally:
+            with self._room:
+                self._slots, self._tokens = self._slots - slots, self._tokens - tokens
+                self._room.notify_all()
 
     def _unload(self) -> None:
         # Freeing the model under a running request would crash the interpreter on its way out.
-        with self._lock:
+        with self._room:
+            self._room.wait_for(lambda: not self._slots)
             self._server = self._file = None
+
+
+def _size(messages: Any) -> int:
+    """Tokens, guessed on the high side."""
+    return len(str(messages).encode()) // 3 + 30
 
 
 def start_server(file: Path, context: int) -> Any:

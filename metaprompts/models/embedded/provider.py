@@ -5,14 +5,13 @@ import queue
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
 from typing import Any
 
 import litellm
 
 from metaprompts.errors import MetapromptsError
 from metaprompts.models.embedded import PROVIDER, SECONDS
-from metaprompts.models.embedded.engine import Engine, EngineError, engine_error
+from metaprompts.models.embedded.engine import SLOTS, Engine, EngineError, engine_error
 from metaprompts.models.embedded.weights import gguf_file
 from metaprompts.progress import Progress
 
@@ -23,23 +22,20 @@ _FOR_LITELLM = ("stream", "stream_options", "max_retries", "extra_headers", "use
 class EmbeddedProvider(litellm.CustomLLM):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
-        # Its own thread: requests that wait for the engine must not use up the event loop's shared pool.
-        self._thread = ThreadPoolExecutor(1, thread_name_prefix="embedded")
-
-    @cached_property
-    def _engine(self) -> Engine:
-        return Engine()
+        # Its own threads: requests that wait for the engine must not use up the event loop's shared pool.
+        self._threads = ThreadPoolExecutor(SLOTS, thread_name_prefix="embedded")
+        self._engine = Engine()
 
     def completion(self, **call: Any) -> Any:
-        return self._thread.submit(self._complete, call).result()
+        return self._threads.submit(self._complete, call).result()
 
     async def acompletion(self, **call: Any) -> Any:
-        return await asyncio.wrap_future(self._thread.submit(self._complete, call))
+        return await asyncio.wrap_future(self._threads.submit(self._complete, call))
 
     def streaming(self, **call: Any) -> Iterator[Any]:
         items: queue.SimpleQueue[_Item] = queue.SimpleQueue()
         closed = threading.Event()
-        self._thread.submit(self._stream, call, items.put, closed)
+        self._threads.submit(self._stream, call, items.put, closed)
         try:
             while (item := items.get()) is not None:
                 yield _chunk(item)
@@ -50,7 +46,7 @@ class EmbeddedProvider(litellm.CustomLLM):  # type: ignore[misc]
         items: asyncio.Queue[_Item] = asyncio.Queue()
         closed = threading.Event()
         loop = asyncio.get_running_loop()
-        self._thread.submit(self._stream, call, lambda item: loop.call_soon_threadsafe(items.put_nowait, item), closed)
+        self._threads.submit(self._stream, call, lambda item: loop.call_soon_threadsafe(items.put_nowait, item), closed)
         try:
             while (item := await items.get()) is not None:
                 yield _chunk(item)
