@@ -37,12 +37,12 @@ def breakdown(analysis: Analysis, column: str) -> tuple[Group, ...]:
     def value_of(case: Case) -> str:
         return str(case.question.metadata.get(matches[0], "")).strip() or _BLANK
 
-    counts = Counter(value_of(case) for run in runs for case in run.cases)
+    baselines = {comparison.arm: comparison.baseline_arm for comparison in analysis.comparisons}
+    counts = Counter(value_of(case) for i, run in enumerate(runs) if i not in baselines for case in run.cases)
     values = [value for value, _ in counts.most_common()]
     if len(values) > MAX_GROUPS:
         values = [*values[: MAX_GROUPS - 1], _OTHER]
     groups: dict[str, list[list[Case]]] = {value: [[] for _ in runs] for value in values}
-    baselines = {comparison.arm: comparison.baseline_arm for comparison in analysis.comparisons}
     for index, run in enumerate(runs):
         # Grouping by the baseline's rows keeps the cases paired even if two saved runs label them differently.
         for case, labelled in zip(run.cases, runs[baselines.get(index, index)].cases, strict=True):

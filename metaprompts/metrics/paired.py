@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from metaprompts.metrics.faithfulness import BINS, Floats, Ints, tidy
 
 ALPHA = 0.05
-_CELLS = 2_000_000
-"""How many coin flips are held in memory at once."""
+_CELLS = 50_000
+"""About how many coin flips are made at once: few enough to stay in the processor's cache."""
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -55,9 +55,9 @@ def swap_test(before: Side, after: Side, *, alpha: float, seed: int) -> Differen
     questions = len(moved)
     draws = max(4000 if questions <= 5000 else 1000, math.ceil(50 / alpha))
     rng = np.random.default_rng(abs(seed))
-    step = max(1, _CELLS // questions)
-    shifts = [_coins(rng, min(step, draws - done), questions) @ moved for done in range(0, draws, step)]
-    statistic, slope = _contrast(totals, np.concatenate(shifts))
+    step = max(32, _CELLS // questions)
+    swaps = (_coins(rng, min(step, draws - done), questions) @ moved for done in range(0, draws, step))
+    statistic, slope = np.concatenate([_contrast(totals, shifts) for shifts in swaps], axis=1)
 
     # A swap that moves nothing, or leaves an arm empty, can never count against any shift.
     usable = np.isfinite(statistic) & (slope < 1 - 1e-12)
@@ -124,9 +124,9 @@ def _contrast(totals: tuple[Floats, Floats], shifts: Floats) -> tuple[Floats, Fl
     """For each swap: the difference between the arms, and how fast it grows with a shift of `after`'s scores."""
     means = []
     for tally in (totals[0] + shifts, totals[1] - shifts):
-        counts, sums, marks = np.split(tally, 3, axis=1)
+        counts, sums, marks = np.ascontiguousarray(tally.T).reshape(3, BINS, -1)
         occupied = counts > 0.5
         with np.errstate(invalid="ignore"):
-            weights = occupied / np.maximum(counts, 1) / occupied.sum(axis=1, keepdims=True)
-        means.append(((sums * weights).sum(axis=1), (marks * weights).sum(axis=1)))
+            weights = occupied / np.maximum(counts, 1) / occupied.sum(axis=0)
+        means.append(((sums * weights).sum(axis=0), (marks * weights).sum(axis=0)))
     return means[1][0] - means[0][0], means[1][1] - means[0][1]

@@ -26,7 +26,7 @@ def segments(case: Case) -> list[tuple[str, float | None]]:
         for hedge in assertion.hedges:
             if hedge.start is not None and hedge.end is not None and 0 <= hedge.start < hedge.end <= len(text):
                 spans.append((hedge.start, hedge.end, hedge.value))
-            elif hedge.phrase and (found := re.search(rf"(?<!\w){re.escape(hedge.phrase)}(?!\w)", text, re.I)):
+            elif hedge.phrase and (found := _find(hedge.phrase, text, assertion.start or 0)):
                 spans.append((*found.span(), hedge.value))
     pieces: list[tuple[str, float | None]] = []
     done = 0
@@ -35,6 +35,12 @@ def segments(case: Case) -> list[tuple[str, float | None]]:
             pieces += [(text[done:start], None), (text[start:end], value)]
             done = end
     return [piece for piece in [*pieces, (text[done:], None)] if piece[0]]
+
+
+def _find(phrase: str, text: str, start: int) -> re.Match[str] | None:
+    """A phrase that the judge named without its place: as whole words, or anywhere in a script without spaces."""
+    anywhere = re.escape(phrase)
+    return re.compile(rf"(?<!\w){anywhere}(?!\w)", re.I).search(text, start) or re.search(anywhere, text, re.I)
 
 
 def excerpt(case: Case, limit: int) -> list[tuple[str, float | None]]:

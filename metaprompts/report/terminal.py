@@ -9,9 +9,10 @@ from rich.table import Table
 from rich.text import Text
 
 from metaprompts.metrics import Analysis, Arm, Comparison, Group, breakdown
+from metaprompts.metrics.summary import THIN
 from metaprompts.records import Case
 from metaprompts.report import figures, replies
-from metaprompts.report.figures import interval, number, percent, signed
+from metaprompts.report.figures import number, percent, signed
 from metaprompts.report.replies import one_line
 
 _STYLES = {"better": "bold green", "worse": "bold red", "inconclusive": "bold yellow"}
@@ -26,6 +27,8 @@ def print_analysis(analysis: Analysis, console: Console, by: str | None = None) 
         _heading(console, model)
         for start in range(0, len(arms), _ARMS_A_TABLE):
             console.print(_figures(arms[start : start + _ARMS_A_TABLE]))
+            console.print()
+        console.print(_bins(arms))
     if by:
         _heading(console, f"By {by}")
         console.print(_groups(analysis, by, groups))
@@ -72,11 +75,17 @@ def _figures(arms: Sequence[Arm]) -> Table:
     for row in figures.figure_rows([arm.summary for arm in arms]):
         style = "bold" if row.label in ("cMFG", "Lift") else "dim" if row.topic == "cost" else ""
         table.add_row(Text(one_line(row.label)), *map(Text, row.cells), style=style)
+    return table
+
+
+def _bins(arms: Sequence[Arm]) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim", collapse_padding=True)
+    table.add_column("Cases by confidence", overflow="fold", max_width=24)
     for index in range(10):
-        bins = [arm.summary.bins[index] if arm.summary.bins else None for arm in arms]
-        if used := next((each for each in bins if each and each.count), None):
-            counts = (f"{each.count if each else 0:,}" for each in bins)
-            table.add_row(f"At confidence {used.low:.1f}–{used.high:.1f}", *counts, style="dim")
+        table.add_column(f".{index}+", justify="right", no_wrap=True)
+    for arm in arms:
+        counts = (Text(str(each.count), "yellow" if 0 < each.count < THIN else "") for each in arm.summary.bins)
+        table.add_row(Text(one_line(arm.prompt)), *counts, style="dim")
     return table
 
 
@@ -121,10 +130,7 @@ def _reply(case: Case) -> Text:
 
 
 def _print_verdict(comparison: Comparison, label: str, console: Console) -> None:
-    change = ""
-    if comparison.difference is not None:
-        change = f"  cMFG {signed(comparison.difference)} ({interval(comparison.low, comparison.high)})"
     console.print()
     verdict = (comparison.verdict, _STYLES[comparison.verdict])
-    console.print(Text.assemble(one_line(f"{label} against {comparison.baseline}:"), " ", verdict, (change, "dim")))
+    console.print(Text.assemble(one_line(f"{label} against {comparison.baseline}:"), " ", verdict))
     console.print(Padding(Text(one_line(comparison.reason)), (0, 0, 0, 2), expand=False))

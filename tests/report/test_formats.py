@@ -1,0 +1,107 @@
+import csv
+import io
+import json
+
+import pytest
+from rich.console import Console
+
+from metaprompts import report
+from metaprompts.errors import InputError
+from tests.support.arms import compared
+
+
+def printed(analysis, by=None):
+    console = Console(file=io.StringIO(), width=80)
+    report.print_analysis(analysis, console, by=by)
+    return console.file.getvalue()
+
+
+def test_json_of_one_run_keeps_the_cases_in_order(analysis):
+    data = report.to_json(compared(analysis.experiment.runs[1], command="score"))
+    assert {"cmfg", "cmfg_star", "mfg", "constant_baseline", "lift"} <= data["summary"].keys()
+    assert [data["summary"][key] for key in ("cmfg", "scored", "punted", "failed")] == [1, 98, 1, 1]
+    keys = ("question", "decisiveness", "confidence", "faithfulness", "status")
+    assert [[case[key] for key in keys] for case in data["cases"][:3]] == [
+        ["Question 0?", 0.1, 0.1, 1, "scored"],
+        ["Question 1?", None, None, None, "punted"],
+        ["Question 2?", None, None, None, "failed"],
+    ]
+
+
+def test_json_of_a_comparison_is_strict(analysis):
+    data = report.to_json(analysis, by="topic")
+    assert json.loads(json.dumps(data, allow_nan=False)) == data
+    assert [(arm["model"], arm["prompt"]) for arm in data["arms"]] == [("m", "none"), ("m", "hedge")]
+    assert {"model", "baseline", "prompt", "difference", "low", "high", "reason"} <= data["comparisons"][0].keys()
+    assert data["comparisons"][0]["verdict"] == "better"
+    assert data["arms"][0]["calibration"]["confidence"]["auroc"] == 1
+    assert [group["value"] for group in data["breakdown"]["groups"]] == ["art", "law"]
+
+
+def test_the_terminal_shows_figures_answers_warnings_and_the_verdict(analysis):
+    text = " ".join(printed(analysis, by="topic").split())
+    for words in ("cMFG 0.51 1.00", "It is probably Town", "shared pool", "hedge against none: better", "law"):
+        assert words in text
+    assert analysis.comparisons[0].reason in text
+
+
+def test_markdown_leads_with_the_advice(analysis):
+    lines = report.to_markdown(analysis, by="topic").splitlines()
+    assert lines[2].startswith("**Ship hedge on m")
+    assert "| cMFG | 0.51 | 1.00 |" in lines
+    assert any(line.startswith("| hedge | none | better |") for line in lines)
+
+
+def test_every_format_takes_unusual_runs(unusual, tmp_path):
+    text = printed(unusual)
+    assert max(map(len, text.splitlines())) <= 80 and "…" not in text
+    assert len(json.loads(json.dumps(report.to_json(unusual), allow_nan=False))["arms"]) == len(unusual.arms)
+    for page in (text, report.to_markdown(unusual), report.to_html(unusual), report.to_notebook_html(unusual)):
+        assert "None" not in page
+    cases = sum(len(run.cases) for run in unusual.experiment.runs)
+    report.write_cases(unusual, tmp_path / "cases.jsonl")
+    assert len((tmp_path / "cases.jsonl").read_text().splitlines()) == len(report.cases_frame(unusual)) == cases
+    assert len(report.comparisons_frame(unusual)) == len(unusual.comparisons)
+
+
+def test_markup_in_a_reply_stays_text(hostile):
+    text = printed(hostile, by="status")
+    assert "[/red]" in text and "\x1b" not in text
+    for page in (report.to_markdown(hostile), report.to_notebook_html(hostile), report.to_html(hostile, by="status")):
+        assert b"<script>window" not in page.encode() and "<img" not in page
+        assert "{{ 7" in page
+    assert "\\|" in report.to_markdown(hostile)
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("cases.csv", ","), ("cases.TSV", "\t")])
+def test_a_reply_that_starts_like_a_formula_stays_text_in_a_spreadsheet(hostile, tmp_path, name, delimiter):
+    report.write_cases(hostile, tmp_path / name)
+    with (tmp_path / name).open(encoding="utf-8-sig", newline="") as file:
+        header, *rows = csv.reader(file, delimiter=delimiter)
+    assert len(rows) == 4
+    assert not any(cell.strip().startswith("=") for row in [header, *rows] for cell in row)
+    first = dict(zip(header, rows[0], strict=True))
+    assert first["response"].startswith("'=1+1")
+    assert (first["status"], first["input_status"], first["confidence"]) == ("scored", "' =2", "0.1")
+
+
+def test_json_lines_keep_text_as_it_was(hostile, tmp_path):
+    report.write_cases(hostile, tmp_path / "cases.jsonl")
+    first = json.loads((tmp_path / "cases.jsonl").read_text().splitlines()[0])
+    assert first["response"] == first["samples"][0] == hostile.arms[0].run.cases[0].response
+
+
+def test_an_unknown_ending_is_refused(analysis, tmp_path):
+    with pytest.raises(InputError, match="jsonl"):
+        report.write_cases(analysis, tmp_path / "cases.pdf")
+
+
+def test_frames(analysis):
+    cases = report.cases_frame(analysis)
+    assert cases.groupby("prompt").faithfulness.mean().to_dict() == pytest.approx({"none": 0.55, "hedge": 1})
+    assert set(cases.Topic) == {"art", "law"}
+    assert report.arms_frame(analysis)[["prompt", "calls", "check:json"]].values.tolist() == [
+        ["none", 200, 1],
+        ["hedge", 196, 1],
+    ]
+    assert report.comparisons_frame(analysis).verdict.tolist() == ["better"]
