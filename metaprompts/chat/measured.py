@@ -180,7 +180,7 @@ def _worded(
         Doubt(
             span=locate(plain.text, assertion),
             level=wording.level(estimate.expected),
-            emphatic=any(hedge.value >= SURE for hedge in assertion.hedges),
+            emphasis=tuple(hedge.phrase for hedge in assertion.hedges if hedge.value >= SURE and hedge.phrase),
             rival=_close_rival(estimate) if len(judged) == 1 else None,
         )
         for assertion, estimate in judged

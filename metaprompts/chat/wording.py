@@ -1,4 +1,4 @@
-"""From a level of confidence to words. Wording only ever adds to the model's own text."""
+"""From a level of confidence to words. Wording adds to the model's text, and drops only a "definitely"."""
 
 import re
 import zlib
@@ -46,8 +46,8 @@ class Doubt:
     span: Span | None
     """None if the claim was not found in the text."""
     level: Level
-    emphatic: bool = False
-    """It says "definitely" or the like, which a hedge in the same sentence would contradict."""
+    emphasis: tuple[str, ...] = ()
+    """Its "definitely" and the like, which a hedge in the same sentence would contradict."""
     rival: str | None = None
 
 
@@ -92,10 +92,12 @@ class Wording(BaseModel):
 
     def _sentence(self, question: str, sentence: str, doubt: Doubt, turn: int, unfinished: bool, alone: bool) -> str:
         level = doubt.level
+        for phrase in doubt.emphasis:
+            sentence = _without_adverb(sentence, phrase)
         if unfinished or re.search(r"""(?:[:;,?…]|\.\.|[.!?]["'”’)*_]+)\Z""", sentence):
             return _fill(level.before, turn, sentence)
         body, stop = _split_stop(sentence)
-        if doubt.emphatic:
+        if any(phrase in sentence for phrase in doubt.emphasis):
             return f"{_close(body, stop)} {self.second_thought.replace(_NOTE, level.note)}"
         frames = level.phrase if alone and _is_phrase(question, body) else ()
         worded = _close(_fill(frames or level.after or level.before, turn, body), stop)
@@ -132,6 +134,15 @@ def _parse(text: str, path: str) -> Wording:
 
 def _fill(frames: Sequence[str], turn: int, answer: str) -> str:
     return frames[turn % len(frames)].replace(_ANSWER, answer, 1)
+
+
+def _without_adverb(sentence: str, phrase: str) -> str:
+    """One word can go without harm to the grammar, unless it is the answer, or the "not" beside it needs it."""
+    found = re.search(rf"(?<!\S)(?<!not )(?<!n't ){phrase},? (?=\w)", sentence) if phrase.isalpha() else None
+    if not found:
+        return sentence
+    head, rest = sentence[: found.start()], sentence[found.end() :]
+    return head + rest if head or not rest.split()[0].islower() else rest[0].upper() + rest[1:]
 
 
 def _split_stop(sentence: str) -> tuple[str, str]:

@@ -13,7 +13,7 @@ Token = tuple[str, float]
 
 _WORD = re.compile(r"[^\W_]+")
 _SPECIAL = re.compile(r"<\|[^|]*\|>|</s>|<(?:eos|end_of_turn)>")
-_FILLER = frozenset(["a", "an", "the", "is", "are", "was", "were", "it", "its", "of", "in", "on", "at", "by", "to", "as", "and", "that", "this", "answer", "called", "known"])
+_FILLER = frozenset(_WORD.findall("a an the is are was were it its of in on at by to as and that this answer called"))
 
 
 def features(question: str, tokens: Sequence[Token]) -> dict[Feature, float]:
