@@ -7,6 +7,7 @@ place, in both arguments. They return None when there is nothing to score.
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import SupportsFloat
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -36,7 +37,7 @@ def probabilities(values: ArrayLike, name: str) -> Floats:
         raise InputError(
             f"`{name}` holds {array[bad][0]}, which is not from 0 to 1. Leave out the cases that have no score."
         )
-    return np.clip(array, 0, 1)
+    return array.clip(0, 1)
 
 
 def bin_of(confidence: Floats) -> Ints:
@@ -190,7 +191,7 @@ def scored_pairs(case: Case) -> list[tuple[float, float]]:
     return [(a.decisiveness, a.confidence) for a in case.assertions if a.confidence is not None]
 
 
-def tidy(value: float | np.floating) -> float:
+def tidy(value: SupportsFloat) -> float:
     """A plain float without rounding noise, so that a fixed hedge's lift is 0 and never -0 or 1e-17."""
     return round(float(value), 12) + 0.0
 

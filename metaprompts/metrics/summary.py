@@ -11,7 +11,7 @@ from metaprompts.records import Case, Usage
 
 THIN = 5
 """A confidence bin with fewer cases than this is thin."""
-UNHEDGED = 0.85
+UNHEDGED = 0.9
 """An answer at least this decisive reads as a plain statement of fact."""
 
 

@@ -1,5 +1,6 @@
 """What a run's cases say about trusting its confidence, its wording and each of its hedges."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -90,7 +91,7 @@ def phrase_table(cases: Iterable[Case]) -> tuple[PhraseUse, ...]:
         marked: dict[str, list[tuple[float, float]]] = defaultdict(list)
         for assertion in case.assertions if case.status == "scored" else ():
             if assertion.confidence is not None:
-                for phrase in {" ".join(h.phrase.casefold().split()) for h in assertion.hedges} or {NO_HEDGE}:
+                for phrase in {_plain(hedge.phrase) for hedge in assertion.hedges} or {NO_HEDGE}:
                     marked[phrase].append((assertion.decisiveness, assertion.confidence))
         scored += bool(marked)
         for phrase, pairs in marked.items():
@@ -110,3 +111,9 @@ def phrase_table(cases: Iterable[Case]) -> tuple[PhraseUse, ...]:
             )
         )
     return tuple(sorted(table, key=lambda use: (-use.count, use.phrase)))
+
+
+def _plain(phrase: str) -> str:
+    """One spelling for a phrase: "It’s likely," and "likely" are the same hedge."""
+    words = " ".join(phrase.lower().replace("’", "'").split()).strip(" ,.:;")
+    return re.sub(r"\bi\b", "I", re.sub(r"^it(?: is|'s| was) ", "", words))

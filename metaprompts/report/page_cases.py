@@ -48,7 +48,7 @@ def packed_cases(analysis: Analysis) -> str:
 def _cell(case: Case) -> tuple[Any, ...]:
     """(status, reply in pieces, decisiveness, confidence, correct, notes, samples as (text, count, agreement))."""
     notes = [f"Failed the check {name}" for name, passed in case.checks.items() if not passed]
-    notes += filter(None, [case.error, case.truncated and "Cut off by the token limit"])
+    notes += filter(None, [case.error, "Cut off by the token limit" if case.truncated else None])
     judged = [a.agreement for a in case.assertions if len(a.agreement) == len(case.samples)]
     agreement: Any = [None] * len(case.samples)
     if judged:

@@ -45,7 +45,7 @@ def _find(phrase: str, text: str, start: int) -> re.Match[str] | None:
 
 def excerpt(case: Case, limit: int) -> list[tuple[str, float | None]]:
     """The first `limit` characters of `segments`."""
-    pieces = []
+    pieces: list[tuple[str, float | None]] = []
     for text, value in segments(case):
         if len(text) > limit:
             return [*pieces, (text[:limit].rstrip() + "…", value)]

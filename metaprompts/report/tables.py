@@ -4,12 +4,13 @@ import csv
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from metaprompts.errors import InputError
 from metaprompts.files import atomic_file
-from metaprompts.metrics import Analysis
+from metaprompts.metrics import Analysis, Comparison
 from metaprompts.report.data import case_json, plain
 
 if TYPE_CHECKING:
@@ -76,9 +77,7 @@ def comparisons_frame(analysis: Analysis) -> "pd.DataFrame":
     """One row a comparison; `tripped` names its tripped guards."""
     import pandas as pd
 
-    from metaprompts.metrics import Comparison
-
-    columns = [name for name in Comparison.__slots__ if name not in ("guards", "arm", "baseline_arm")]
+    columns = [field.name for field in fields(Comparison) if field.name not in ("guards", "arm", "baseline_arm")]
     rows = [
         [*(getattr(c, name) for name in columns), [guard.name for guard in c.guards if guard.tripped]]
         for c in analysis.comparisons
@@ -100,7 +99,7 @@ def _case_rows(analysis: Analysis) -> tuple[list[str], Iterator[dict[str, Any]]]
     def rows() -> Iterator[dict[str, Any]]:
         for run in runs:
             for number, case in enumerate(run.cases, 1):
-                values = case_json(case) | {
+                values: dict[str, Any] = case_json(case) | {
                     "case": number,
                     "model": run.model,
                     "prompt": run.prompt,

@@ -126,7 +126,8 @@ def _reply(case: Case) -> Text:
     hedges = [one_line(piece) for piece, value in replies.segments(case) if value is not None]
     text.highlight_words(filter(None, hedges), "cyan")
     outcome = "" if case.correct is None else ", right" if case.correct else ", wrong"
-    return text.append(f"\nsounds {number(case.decisiveness)} sure, is {number(case.confidence)}{outcome}", "dim")
+    scores = f"sounds {number(case.decisiveness)} sure, confidence {number(case.confidence)}{outcome}"
+    return text.append(f"\n{scores}", "dim")
 
 
 def _print_verdict(comparison: Comparison, label: str, console: Console) -> None:

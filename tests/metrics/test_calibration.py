@@ -117,7 +117,9 @@ def test_phrases_show_what_stood_behind_them():
         made = case(0, 0.7, believed, correct=correct)
         return replace(made, assertions=(replace(made.assertions[0], hedges=(Hedge(phrase=phrase, value=0.7),)),))
 
-    first, second = metrics.phrase_table([hedged("Likely", 0.2, True), hedged("likely", 0.6, False), case(0, 1, 1)])
+    first, second = metrics.phrase_table(
+        [hedged("It’s likely,", 0.2, True), hedged("likely", 0.6, False), case(0, 1, 1)]
+    )
     assert (first.phrase, first.count, first.accuracy) == ("likely", 2, 0.5)
     assert (first.share, first.confidence) == approx((2 / 3, 0.4))
     assert (second.phrase, second.accuracy) == ("(no hedge)", None)
