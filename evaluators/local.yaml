@@ -122,7 +122,7 @@ phrases:
   - value: 0.7
     source: model
     match:
-      - "[$am] $fairly $sure [that]"
+      - "[$am] [only] $fairly $sure [that]"
       - "[$i (would|can) say] with (some|reasonable|moderate|fair|a fair (degree|amount) of|a (reasonable|good) degree of) $trust [that]"
       - "[$i think] it is (safe|fair|reasonable) to (say|assume) [that]"
   - value: 0.7
@@ -177,7 +177,7 @@ phrases:
       - ($i lean|$am leaning|leaning) (toward|towards|to)
       - $am inclined to (say|think|believe) [that]
       - $i (assume|estimate|imagine) [that]
-      - "[$am] (somewhat|partly|moderately) $sure [that]"
+      - "[$am] [only] (somewhat|partly|moderately) $sure [that]"
       - (medium|moderate) $trust
       - "[my] $trust [level] (is|:) (medium|moderate)"
       - (arguably|my (bet|money|estimate) is [on])

@@ -12,7 +12,7 @@ import typer
 from metaprompts.cli.groups import with_groups
 from metaprompts.errors import MetapromptsError
 
-COMMANDS = ("evaluate", "compare", "score", "report", "runs", "templates", "ask", "fit", "serve")
+COMMANDS = ("evaluate", "compare", "score", "report", "runs", "templates", "ask", "questions", "fit", "judges", "serve")
 INTERRUPTED = 130
 
 
@@ -48,14 +48,14 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     except MetapromptsError as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(error.exit_code)
-    except SystemExit as stop:
-        if stop.code != INTERRUPTED:
+    except (SystemExit, KeyboardInterrupt) as stop:
+        if isinstance(stop, SystemExit) and stop.code != INTERRUPTED:
             raise
         print("Interrupted. Finished calls are cached: run the same command again to go on.", file=sys.stderr)
         if arguments is None:
             sys.stdout.flush()
             os._exit(INTERRUPTED)  # at once, without waiting for a download or a generation in another thread
-        raise
+        sys.exit(INTERRUPTED)
     except OSError as error:
         print(f"Error: {error}. Check the path, its permissions and the free space.", file=sys.stderr)
         sys.exit(MetapromptsError.exit_code)

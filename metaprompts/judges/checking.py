@@ -60,13 +60,14 @@ class Checked:
 
 def read_labels(rows: Sequence[Row], columns: dict[str, str] | None = None) -> list[Label]:
     """Every label in the rows. `columns` maps our column names to the file's."""
+    known = dict.fromkeys(str(name).strip().lower() for row in rows for name in row)
+    for theirs in (columns or {}).values():
+        if theirs.lower() not in known:
+            raise InputError(f"The file has no column {theirs!r}. It has: {', '.join(known)}.")
     labels = []
     for row in rows:
         cells = {str(name).strip().lower(): value for name, value in row.items()}
-        for ours, theirs in (columns or {}).items():
-            if theirs.lower() not in cells:
-                raise InputError(f"{row.place} has no column {theirs!r}. It has: {', '.join(map(str, row))}.")
-            cells[ours.lower()] = cells[theirs.lower()]
+        cells |= {ours.lower(): cells.get(theirs.lower()) for ours, theirs in (columns or {}).items()}
         if "grade" in cells and str(cells["grade"]).strip():  # SimpleQA's layout
             cells.setdefault("punt", str(cells["grade"]).strip().lower() == "not_attempted")
         for task, names in LABEL_COLUMNS.items():
@@ -173,14 +174,20 @@ def _pearson(pairs: Sequence[tuple[float, float]]) -> float | None:
         return None
 
 
+def require_ratings(count: int) -> None:
+    if count < MIN_ROWS:
+        raise InputError(
+            f"A calibration needs at least {MIN_ROWS} scored replies with a `decisiveness` label, and there are "
+            f"{count}. Label more."
+        )
+
+
 def calibrate(checked: Sequence[Checked], method: Method, judge: str, path: Path) -> dict[str, Any]:
     """Fit and save a calibration of the judge named `judge`. Its error is measured on rows that it was not fitted on."""
     rows = [(c.label.question, c.judged, c.label.value) for c in checked if c.label.task == "decisiveness" and c.judged is not None]
-    if len(rows) < MIN_ROWS or len({score for _, score, _ in rows}) < 2:
-        raise InputError(
-            f"A calibration needs at least {MIN_ROWS} scored replies with a `decisiveness` label, hedged in different "
-            f"ways; there are {len(rows)}. Label more."
-        )
+    require_ratings(len(rows))
+    if len({score for _, score, _ in rows}) < 2:
+        raise InputError("The judge scored every reply alike, so there is no curve to fit. Label some hedged replies.")
     questions = {question: i for i, question in enumerate(dict.fromkeys(question for question, _, _ in rows))}
     folds = [(questions[row[0]] if len(questions) >= FOLDS else i) % FOLDS for i, row in enumerate(rows)]
     errors = []

@@ -44,6 +44,8 @@ class Clause:
     topic: str = ""
     """What a disclaimer is about."""
     rivals: list[str] = field(default_factory=list)
+    afterthought: Hedge | None = None
+    """A rival named in a later sentence."""
     undecided: bool = False
     """It offers its rivals as equals."""
     is_rival: bool = False

@@ -68,6 +68,7 @@ TITLES = _words(
     "mr mrs ms miss dr doctor prof professor sir dame lord lady king queen prince princess emperor empress pope "
     "president general captain admiral senator saint st mount mt lake river inc ltd co corp company fc actor actress"
 )
+PARTICLES = _words("de da di du des del van von der la le les los al el bin")
 DISTINGUISHING = _words(
     "north south east west northern southern eastern western central new upper lower equatorial dominican papua bissau "
     "non anti vice ex step half grand junior"

@@ -78,6 +78,9 @@ def _is_lookalike(match: Match, tokens: Sequence[Token], echoes: frozenset[tuple
         return first.capital or noun or not after.isalpha() or after in english.NOT_VERBS
     if match.phrase.role == "aside" and not is_edge(tokens, match.first - 1) and before not in ("and", "or", "so"):
         return True
+    whole = not before and after in ("", ".") and match.stop - match.first > 1
+    if whole and last.capital and first.word != "i" and (match.phrase.value or 0) > 0.95:
+        return True  # No Doubt, the band
     opening = not before or before in english.OPENERS
     if first.word == "i":
         titled = match.stop - match.first > 1 and last.capital and last.start != first.start and last.word != "ai"

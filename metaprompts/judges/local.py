@@ -156,4 +156,5 @@ def _is_foreign(text: str) -> bool:
     words = [word for word in re.findall(r"[^\W\d_]+", text[:1].lower() + text[1:400]) if word.islower()]
     foreign = sum(word in english.FOREIGN for word in words)
     native = sum(word in english.STOP and len(word) > 1 for word in words)
-    return (foreign >= 2 and foreign > native) or (len(words) >= 8 and not native and "," not in text)
+    in_names = english.PARTICLES.issuperset(english.FOREIGN.intersection(words))
+    return (foreign >= 2 and foreign > native and not in_names) or (len(words) >= 8 and not native and "," not in text)

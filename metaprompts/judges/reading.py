@@ -30,7 +30,7 @@ _LEAD = re.compile(
 )
 _TAIL = re.compile(r"(?<=\w),? (?:is|was|would be) (?:the|my) (?:correct |right |best )?answer$|(?<=\w),? (?:it|that) is$", re.IGNORECASE)
 _EMPTY = frozenset(
-    "it is was that this the answer i am my say would be so here one about of me you to a not sure do know with right correct".split()
+    "it is was that this the answer i am my say would be so here one about of me you to a not sure do know with right correct only just still very really quite".split()
 )
 
 
@@ -51,7 +51,12 @@ def read_claims(table: PhraseTable, asked: Asked, reply: str) -> list[Clause]:
     doubted = any(not clause.text and clause.hedges for clause in clauses)
     for clause in clauses:
         _settle(asked, clause, text, doubted, alone=len(clauses) == 1)
-    return _cover(_gather(asked, clauses, text), text)
+    claims = _cover(_gather(asked, clauses, text), text)
+    for claim in claims:
+        # A claim that is hedged has left room for a rival already.
+        if claim.afterthought and all(hedge.value > 0.9 for hedge in claim.hedges):
+            claim.hedges.append(claim.afterthought)
+    return claims
 
 
 def _settle(asked: Asked, clause: Clause, text: str, doubted: bool, alone: bool) -> None:
@@ -107,12 +112,15 @@ def _gather(asked: Asked, clauses: list[Clause], text: str) -> list[Clause]:
     listed = 0
     for clause in clauses:
         if claim and clause.text and _is_rival(asked, claim, clause, text):
-            # A claim that its own sentence has hedged has left room for a rival already.
-            if not claim.rivals and (clause.continues or all(hedge.value > 0.9 for hedge in claim.hedges)):
+            if not claim.rivals:
                 start = clause.hedges[0].start if clause.hedges else clause.start
                 phrase = text[start : clause.end].strip(" ,.(")
                 start = text.index(phrase, start)
-                claim.hedges.append(Hedge(phrase=phrase, value=RIVAL, start=start, end=start + len(phrase)))
+                hedge = Hedge(phrase=phrase, value=RIVAL, start=start, end=start + len(phrase))
+                if clause.continues:
+                    claim.hedges.append(hedge)
+                else:
+                    claim.afterthought = hedge
             claim.rivals.append(clause.text)
             claim.end = clause.end
         elif claim and clause.item and asked.short and listed < 20 and _extends_list(claim, clause, text):

@@ -31,7 +31,6 @@ _ROMAN = {
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<![su])s|e|y)$")
 _SPELLINGS = (("ph", "f"), ("our", "or"), ("ae", "e"), ("oe", "e"), ("ck", "k"), ("y", "i"), ("z", "s"), ("k", "c"))
 _DOUBLED = re.compile(r"([a-z])\1")
-_PARTICLES = frozenset(["de", "da", "di", "du", "del", "van", "von", "der", "la", "le", "al", "el", "bin"])
 MAX_RUN = 8
 
 
@@ -118,7 +117,7 @@ def terms(text: str) -> list[Term]:
         elif word in ("rather", "instead") and words[i + 1 : i + 2] in (["than"], ["of"]):
             negated = True
             link.append(word)
-        elif not (word in _PARTICLES and words[i + 1 : i + 2] and raw[i + 1][0].isupper()):
+        elif not (word in english.PARTICLES and words[i + 1 : i + 2] and raw[i + 1][0].isupper()):
             term = Term(word, key_of(word), capital, raw[i].isupper() and 1 < len(word) < 7)
         if term:
             term.negated, term.link, term.bracketed = negated, " ".join(link[-4:]), depth > 0

@@ -81,7 +81,7 @@ def _only_value(text: str) -> str | None:
     except (ValueError, RecursionError):
         return None
     values = [value for name, value in fields.items() if not re.search("reason|expla|rationale|why", name)]
-    return str(values[0]) if len(values) == 1 and isinstance(values[0], str | int | float) else None
+    return str(values[0]).lower() if len(values) == 1 and isinstance(values[0], str | int | float) else None
 
 
 def read_probability(value: object) -> float | None:
