@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from itertools import pairwise
 
 # UTF-32 first: its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -14,8 +15,8 @@ _SAMPLE_BYTES = 32_768
 
 # What desktop programs write in other scripts. Offered every codec, a detector finds exotic ones in short files.
 _OTHER_SCRIPTS = [
-    *("cp1251", "koi8_r", "cp866", "cp1253", "cp1255", "cp1256", "cp874"),
-    *("cp932", "euc_jp", "gb18030", "cp950", "cp949"),
+    *("cp1251", "cp1253", "cp949", "gb18030", "cp932", "euc_jp", "cp950"),
+    *("koi8_r", "cp866", "cp1255", "cp1256", "cp874"),
 ]
 
 # Code pages of the Latin script read each other's bytes as other, equally valid letters, and detectors mix them up.
@@ -38,6 +39,8 @@ _MISREAD = re.compile(
     r"|[^\x00-\x7f\xa0’“”«»…–—]{4}"  # another script, read as accents
     r"|[\x80-\x9f\ufffd]"
 )
+# A vowel or tone mark with no consonant under it, or a rare sign.
+_ODD_THAI = re.compile("(?<![ก-ฮ\u0e31-\u0e3a\u0e47-\u0e4e])[\u0e31\u0e34-\u0e3a\u0e47-\u0e4e]|[฿๐-๛]")
 _STRAY = re.compile("[\udc80-\udcff]")
 
 
@@ -112,8 +115,30 @@ def _code_page(sample: bytes) -> str:
 
     # Without the English around them, which would drown a few words of another script.
     words = b" ".join(re.findall(rb"[\x80-\xff][\x80-\xff0-~]*", sample))
-    best = from_bytes(words, cp_isolation=_OTHER_SCRIPTS, preemptive_behaviour=False).best()
-    return best.encoding if best else latin
+    matches = from_bytes(words, cp_isolation=_OTHER_SCRIPTS, threshold=0.3, preemptive_behaviour=False)
+    ranked = [
+        (match.coherence < 0.3, round(match.chaos - match.coherence, 1), _OTHER_SCRIPTS.index(match.encoding))
+        for match in matches
+        if match.encoding in _OTHER_SCRIPTS and _is_everyday(str(match), match.encoding)
+    ]
+    return _OTHER_SCRIPTS[min(ranked)[-1]] if ranked else latin
+
+
+def _is_everyday(text: str, encoding: str) -> bool:
+    """These code pages accept almost any bytes, but turn the wrong ones into characters that are seldom written."""
+    letters = [char for char in text if char.isalpha() and not char.isascii()]
+    match encoding:
+        case "cp949":
+            rare = sum(not b"\xb0" <= char.encode("euc_kr", errors="ignore") < b"\xc9" for char in letters)
+        case "gb18030":
+            rare = sum(not b"\xb0" <= char.encode("gb2312", errors="ignore") < b"\xd8" for char in letters)
+        case "cp932" | "euc_jp":
+            rare = sum(not b"\xa1" <= char.encode("euc_jp", errors="ignore") < b"\xd0" for char in letters)
+        case "cp874":
+            rare = 3 * len(_ODD_THAI.findall(text))
+        case _:
+            rare = 3 * sum(a.islower() and b.isupper() for a, b in pairwise(text))
+    return rare <= 0.2 * len(letters)
 
 
 def _faults(sample: bytes, encoding: str) -> int:

@@ -45,7 +45,7 @@ _SERIES = {
 @lru_cache(maxsize=4096)
 def fold(name: str) -> str:
     """A column's name without its case, spacing, punctuation or a remark in brackets."""
-    return re.sub(r"(?<=\w)\s*\([^()\d]{0,30}\)\s*$|[\W_]", "", name.casefold())
+    return re.sub(r"(?<=\w)\s*\([^()\d]{0,30}\)[\s:*]*$|[\W_]", "", name.casefold())
 
 
 _FOLDED = {role: [fold(name) for name in names.split()] for role, names in _NAMES.items()}

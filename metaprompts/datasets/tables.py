@@ -19,6 +19,7 @@ Line = tuple[int, list[str]]
 HEAD = 50
 """How many lines are looked at to tell a table's layout."""
 
+_PREAMBLE = 12
 _RULE = re.compile(r":?-{3,}:?")
 _UNIT = re.compile(r"|\(.{0,12}\)|\[.{0,12}\]")
 
@@ -34,19 +35,22 @@ def filled(cells: Sequence[str]) -> int:
 def find_header(head: Sequence[Line], wanted: Sequence[str]) -> tuple[int, int] | None:
     """The position of the line that names columns we know, and how well it does. `wanted` are the user's names."""
     named = {fold(name) for name in wanted if not name.isdecimal()} - {""}
+    if not wanted and len(head) > 1 and _option_letters([cells for _, cells in head]):
+        return None
     best = None
     for position, (_, cells) in enumerate(head):
         names = {fold(cell) for cell in cells if len(cell) < 200}
-        asks = bool(names & (QUESTION_NAMES | named))
-        known = len(names & (KNOWN_NAMES | named))
-        if (asks or known > 1) and (best is not None or not any(map(is_question, cells)) or known > 1 or position == 0):
+        asks, known = bool(names & (QUESTION_NAMES | named)), names & (KNOWN_NAMES | named)
+        asked = next((n for n, cell in enumerate(cells) if is_question(cell) and fold(cell) not in named), None)
+        # "Question, Correct?" is a header; "Problem, or not?" is a question.
+        prose = asked is not None and len(known) < 2 and (asked == 0 or re.match(r"[a-z]\S* ", cells[asked]))
+        data = best is not None and (position > _PREAMBLE or any(len(cell.split()) > 6 for cell in cells))
+        if (asks or len(known) > 1) and not prose and not data:
             # "Query:, weekly export" above the table names a column too, but less well than the header does.
-            strength = 100 * (known + asks) + min(filled(cells), 99)
+            strength = 100 * (sum(len(name) > 1 for name in known) + asks) + min(filled(cells), 99)
             if best is None or strength > best[1]:
                 best = position, strength
-        if any(map(is_question, cells)) and (filled(cells) > 1 or best is not None or position > 0):
-            break
-        if best is not None and filled(head[best[0]][1]) >= max(filled(cells) for _, cells in head):
+        if asked is not None and (filled(cells) > 1 or position > 0):
             break
     return best
 
@@ -103,12 +107,8 @@ def _guess_names(head: Sequence[Sequence[str]], file: str, wanted: Sequence[str]
     columns = [[cells[n] for cells in head if n < len(cells) and cells[n]] for n in range(width)]
     used = [n for n, column in enumerate(columns) if column]
     names = [str(n + 1) if n in used else "" for n in range(width)]
-    letters = list("ABCDEFGHIJ"[: max(len(used) - 2, 0)])
-    if 2 <= len(letters) == len(used) - 2 and set(columns[used[-1]]) <= set(letters) and not wanted:
-        # As MMLU is published: the question, its options, and the right one's letter.
-        for n, name in zip(used, ["question", *letters, "answer"], strict=True):
-            names[n] = name
-        return names
+    if not wanted and (letters := _option_letters(head)):
+        return ["question", *letters, "answer"]
     asked = max(used, key=lambda n: (sum(map(is_question, columns[n])), sum(map(len, columns[n]))))
     if names[asked] not in wanted:
         names[asked] = "question"
@@ -119,3 +119,10 @@ def _guess_names(head: Sequence[Sequence[str]], file: str, wanted: Sequence[str]
         answers = f" and column {after[0] + 1} as gold answers" if len(after) == 1 else ""
         log.warning(f"{file} has no header: reading column {asked + 1} as questions{answers}. Add one to change that.")
     return names
+
+
+def _option_letters(head: Sequence[Sequence[str]]) -> list[str]:
+    """The options' letters, if each row is a question, its options and the right one's letter, as MMLU's are."""
+    letters = list("ABCDEFGHIJ"[: max(len(head[0]) - 2, 0)])
+    fits = len(letters) > 1 and all(len(cells) == len(letters) + 2 and cells[-1] in letters for cells in head)
+    return letters if fits else []
