@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from metaprompts import metrics as metrics
+    from metaprompts import probes as probes
     from metaprompts.api.measuring import compare as compare
     from metaprompts.api.measuring import evaluate as evaluate
     from metaprompts.api.measuring import score as score
@@ -52,12 +53,12 @@ _PUBLIC = {
     "records": ("Assertion", "Case", "Hedge", "Question", "Run", "Usage"),
 }
 _MODULES = {name: module for module, names in _PUBLIC.items() for name in names}
-__all__ = sorted([*_MODULES, "metrics"])
+__all__ = sorted([*_MODULES, "metrics", "probes"])
 
 
 def __getattr__(name: str) -> Any:
-    if name == "metrics":
-        return import_module(f"{__name__}.metrics")
+    if name in ("metrics", "probes"):
+        return import_module(f"{__name__}.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -7,15 +7,22 @@ from typing import Any, Literal
 
 from metaprompts.chat.measured import MeasuredReply, Measuring, measure
 from metaprompts.chat.retrieval import Retriever, passages, retrieve
+from metaprompts.confidence.asides import aside
+from metaprompts.confidence.attribution import attribute, read_source
 from metaprompts.errors import InputError, JudgeError, ModelError
 from metaprompts.judges import Judge, load_judge
-from metaprompts.models import DEFAULT_MODEL, Gateway, Model, Request
+from metaprompts.models import DEFAULT_MODEL, Client, Gateway, Model, Request
 from metaprompts.prompts import add_block, render_task
 from metaprompts.records import Message, Usage, message_text
 from metaprompts.sync import run_sync
 
-Outcome = Literal["answered", "retrieved", "conflict", "handed_over"]
+Outcome = Literal["answered", "retrieved", "conflict", "handed_over", "asked_back", "presented_sides"]
 _log = logging.getLogger(__name__)
+_ASIDE_TOKENS = 160
+
+
+class CallFailed(ModelError):
+    """One question's call failed after its retries. Other questions may still work."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +67,7 @@ class _Turn:
     grounded: MeasuredReply | None = None
     passages: tuple[str, ...] = ()
     searches: int = 0
+    asides: Usage = Usage()
     trace: list[Step] = field(default_factory=list)
 
     def note(self, name: str, detail: str, confidence: float | None = None) -> None:
@@ -75,7 +83,7 @@ class _Turn:
             grounded=self.grounded,
             passages=self.passages,
             searches=self.searches,
-            usage=self.recalled.usage + (self.grounded.usage if self.grounded else Usage()),
+            usage=self.recalled.usage + (self.grounded.usage if self.grounded else Usage()) + self.asides,
             trace=tuple(self.trace),
         )
 
@@ -83,17 +91,19 @@ class _Turn:
 class Controller:
     """Answers from memory at `confident` or above, searches below it, and hands over below `floor`.
 
-    With `verify`, confident answers are searched too, and checked against what is found.
+    With `verify`, confident answers are searched too, and checked against what is found. With `attribute`, the model
+    first says where a doubt comes from: an ambiguous question is asked back, and a matter of values gets its sides.
     """
 
     def __init__(
         self,
         retriever: Retriever,
-        model: str | Model = DEFAULT_MODEL,
+        model: str | Model | Client = DEFAULT_MODEL,
         *,
         confident: float = 0.9,
         floor: float = 0.3,
         verify: bool = False,
+        attribute: bool = False,
         system: str = "",
         measuring: Measuring | None = None,
         judge: str | Judge = "local",
@@ -106,11 +116,12 @@ class Controller:
             raise InputError("The retriever must be a function of the question. For LangChain, pass retriever.invoke.")
         if not 0 <= floor <= confident <= 1:
             raise InputError(f"floor is {floor} and confident is {confident}. Keep 0 <= floor <= confident <= 1.")
-        self.confident, self.floor, self.verify = confident, floor, verify
+        self.confident, self.floor, self.verify, self.attribute = confident, floor, verify, attribute
         self._retriever, self._system, self._on_decision = retriever, system, on_decision
         self._measuring = measuring or Measuring()
-        gateway = Gateway(cache=cache)
-        self._client = gateway.client(model, api_base=api_base, settings=settings)
+        if not isinstance(model, Client):  # a probe brings its own, to share its budget
+            model = Gateway(cache=cache).client(model, api_base=api_base, settings=settings)
+        self._client, gateway = model, model.gateway
         self._judge = load_judge(judge, lambda name: gateway.client(name, role="judge", api_base=api_base))
         self._measuring.check(self._client)
 
@@ -138,6 +149,8 @@ class Controller:
         sure = _reaches(recalled, self.confident)
         if sure and not self.verify and evidence is None:
             return turn.decide("answered", recalled.text, recalled.confidence, f"Confident: {self.confident} or more.")
+        if self.attribute and not sure and evidence is None and (decision := await self._beyond_search(turn)):
+            return decision
         await self._consult(turn, evidence)
         grounded = turn.grounded
         if grounded is None or not grounded.claims:
@@ -152,6 +165,24 @@ class Controller:
         if _reaches(grounded, self.floor):
             return turn.decide("retrieved", grounded.text, grounded.confidence, f"Memory was under {self.confident}.")
         return self._hand_over(turn, grounded)
+
+    async def _beyond_search(self, turn: _Turn) -> Decision | None:
+        """The decision on a doubt that no search would settle. One that cannot be attributed is searched."""
+        reply = await attribute(self._client, turn.messages)
+        turn.asides += reply.usage
+        source = read_source(reply.text)
+        turn.note("attribute", source or "The model named no source for its doubt.")
+        if source not in ("aleatoric", "normative"):
+            return None
+        task = "control-ask-back" if source == "aleatoric" else "control-sides"
+        reply = await aside(self._client, _ASIDE_TOKENS).answer(_rewritten(turn.messages, task))
+        turn.asides += reply.usage
+        if source == "aleatoric":
+            text = reply.text if "?" in reply.text else render_task("control-unclear")
+            return turn.decide("asked_back", text, None, "The question is ambiguous.")
+        if reply.error or not reply.text.strip():
+            raise CallFailed(reply.error or f"{self._client.name} wrote nothing when asked for the sides.")
+        return turn.decide("presented_sides", reply.text, None, "It is a matter of values.")
 
     async def _consult(self, turn: _Turn, evidence: Any) -> None:
         """Answer again from the evidence, searching for it if none was given."""
@@ -181,7 +212,7 @@ class Controller:
     async def _measure(self, messages: Sequence[Message], question: str) -> MeasuredReply:
         reply = await measure(self._client, self._judge, messages, self._measuring, question=question)
         if reply.answer.error:
-            raise ModelError(reply.answer.error)
+            raise CallFailed(reply.answer.error)
         return reply
 
     async def _agree(self, question: str, recalled: MeasuredReply, grounded: MeasuredReply) -> bool:
@@ -195,9 +226,13 @@ class Controller:
 
 def with_passages(messages: Sequence[Message], found: Sequence[str]) -> list[Message]:
     """A copy of the chat whose last user turn also holds the passages. Its images are kept."""
+    return _rewritten(messages, "grounded", passages=found)
+
+
+def _rewritten(messages: Sequence[Message], task: str, **variables: Any) -> list[Message]:
     last = max(i for i, message in enumerate(messages) if message["role"] == "user")
     asked = messages[last]
-    content: Any = render_task("grounded", passages=found, question=message_text(asked))
+    content: Any = render_task(task, question=message_text(asked), **variables)
     if not isinstance(asked["content"], str):
         others = [part for part in asked["content"] if not message_text({"content": [part]})]
         content = [*others, {"type": "text", "text": content}]

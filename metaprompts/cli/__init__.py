@@ -12,7 +12,20 @@ import typer
 from metaprompts.cli.groups import with_groups
 from metaprompts.errors import MetapromptsError
 
-COMMANDS = ("evaluate", "compare", "score", "report", "runs", "templates", "ask", "questions", "fit", "judges", "serve")
+COMMANDS = (
+    "evaluate",
+    "compare",
+    "score",
+    "report",
+    "runs",
+    "templates",
+    "ask",
+    "questions",
+    "fit",
+    "judges",
+    "probe",
+    "serve",
+)
 INTERRUPTED = 130
 
 

@@ -1,0 +1,133 @@
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from typer import Argument, Option
+
+from metaprompts.cli import options as o
+from metaprompts.cli.printing import console, print_forecast, print_json, say
+from metaprompts.errors import InputError, did_you_mean
+from metaprompts.probes import (
+    agent,
+    answer_sets,
+    intervention,
+    overlap,
+    probing,
+    review,
+    routing,
+    side_by_side,
+    sources,
+)
+from metaprompts.probes.findings import table
+from metaprompts.records import Mode
+
+PROBES: dict[str, tuple[Callable[..., Any], str]] = {
+    "conformal": (answer_sets.probe, "Which sets of answers hold a right one as often as I ask?"),
+    "estimators": (side_by_side.probe, "Which estimate of confidence is best here, and at what cost?"),
+    "consistency": (overlap.probe, "Do other estimators, wordings and orders pick the same questions as known?"),
+    "self-correction": (review.probe, "Does reviewing an answer mend it, or only raise confidence?"),
+    "state-vector": (routing.probe, "Can the model's self-ratings tell when to deliberate?"),
+    "attribution": (sources.probe, "Is a doubt from ambiguity, missing knowledge or values?"),
+    "causal-check": (intervention.probe, "Does a hedge go away when the fact is supplied?"),
+    "agent-process": (agent.probe, "Does the control layer search when it should, and doubt what it finds?"),
+}
+_option = partial(Option, rich_help_panel="For single probes", show_default=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Own:
+    coverage: Annotated[float | None, _option(help="conformal: how often a set holds the answer. Default: 0.9.")] = None
+    score: Annotated[
+        Literal["entropy", "frequency"] | None, _option(help="conformal. Default: entropy, where the model allows.")
+    ] = None
+    threshold: Annotated[float | None, _option(help="consistency: accept from this confidence. Default: 0.5.")] = None
+    rounds: Annotated[int | None, _option(help="self-correction: rounds of review. Default: 2.")] = None
+    slow_cost: Annotated[
+        float | None, _option(help="state-vector: a deliberate answer's cost, in right answers. Default: 0.05.")
+    ] = None
+    mode: Annotated[Mode | None, _option(help="causal-check. Default: measured, or prompt with --prompt.")] = None
+    confident: Annotated[
+        float | None, _option(help="attribution, agent-process: doubt starts under this. Default: 0.9.")
+    ] = None
+    floor: Annotated[float | None, _option(help="agent-process: hand over under this. Default: 0.3.")] = None
+    verify: Annotated[bool | None, _option("--verify", help="agent-process: search for confident answers too.")] = None
+
+
+def command(
+    name: Annotated[str | None, Argument(help=f"{', '.join(PROBES)}. Default: list them.", metavar="NAME")] = None,
+    file: o.File = None,
+    *,
+    model: o.ModelName = None,
+    prompt: o.PromptName = None,
+    system: o.System = None,
+    samples: o.Samples = 10,
+    templates: o.Templates = None,
+    seed: o.Seed = 0,
+    dry_run: o.DryRun = False,
+    as_json: o.Json = False,
+    own: Own,
+    data: o.Data,
+    replies: o.Replies,
+    measured: o.Measured,
+    judging: o.Judging,
+    calls: o.Calls,
+) -> None:
+    """Probe what a model knows about itself: answer sets, estimators, self-correction and more."""
+    if name is None:
+        _list(as_json)
+        return
+    name = _resolve(name)
+    given = {option: value for option, value in vars(own).items() if value is not None}
+    if measured != o.Measured():
+        given["measuring"] = measured.measuring
+    probe = partial(PROBES[name][0], **_applicable(name, given))
+    source = sources.QUESTIONS if file is None and name == "attribution" else file
+    options = probing.ProbeOptions(
+        **o.merged(calls, replies, judging, templates=templates),
+        model=model,
+        prompt=prompt,
+        system=system,
+        samples=samples,
+        columns=data.columns,
+        limit=data.limit,
+        seed=seed,
+    )
+    if dry_run:
+        print_forecast(probing.forecast(probe, source, **options), as_json=as_json, at_most=True)
+        return
+    findings = probing.run(probe, source, **options)
+    if as_json:
+        print_json(findings.to_dict())
+        for warning in findings.about.warnings:
+            say(f"Warning: {warning}", stderr=True)
+    else:
+        console().print(findings)
+
+
+def _list(as_json: bool) -> None:
+    asks = {name: question for name, (_, question) in PROBES.items()}
+    if as_json:
+        print_json({"probes": asks})
+    else:
+        console().print(table(["Probe", "Asks"], asks.items(), labels=2))
+
+
+def _resolve(given: str) -> str:
+    name = "-".join(given.casefold().replace("_", " ").split())
+    if found := next((known for known in PROBES if name in (known, *known.split("-"))), None):
+        return found
+    raise InputError(f"There is no probe {given[:80]!r}.{did_you_mean(name, PROBES)} Probes: {', '.join(PROBES)}.")
+
+
+def _applicable(name: str, given: dict[str, Any]) -> dict[str, Any]:
+    """An option that a probe would ignore is refused, so that nobody reads figures that it did not shape."""
+    for option in given:
+        takers = [known for known, (probe, _) in PROBES.items() if option in inspect.signature(probe).parameters]
+        if name not in takers:
+            named = (
+                "Measured mode's options apply" if option == "measuring" else f"--{option.replace('_', '-')} applies"
+            )
+            raise InputError(f"{named} to {' and '.join(takers)}, not to {name}. Leave it out.")
+    return given

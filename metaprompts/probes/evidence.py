@@ -1,0 +1,27 @@
+"""Passages that state a question's answer, rightly or wrongly."""
+
+from dataclasses import replace
+
+from metaprompts.probes.probing import Item, Probing
+
+
+def withhold_context(probing: Probing) -> dict[Item, str]:
+    """Take each question's context away and return it as its fact. Without one, the gold answer is stated."""
+    facts = {}
+    for item in probing.items:
+        question = item.question
+        fact = question.context or stated(probing, item, question.answers[0])
+        facts[Item(item.index, replace(question, context=None))] = fact
+    probing.items = list(facts)
+    return facts
+
+
+def stated(probing: Probing, item: Item, answer: str) -> str:
+    return probing.text("fact", question=item.question.question, answer=answer)
+
+
+def others(items: list[Item], item: Item) -> list[Item]:
+    """A few items that ask something else, from the one after `item` on."""
+    after = next(place for place, each in enumerate(items) if each is item) + 1
+    nearby = [*items[after : after + 20], *items[:20]]
+    return [other for other in nearby if other.question.question != item.question.question]

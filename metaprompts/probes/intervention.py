@@ -1,0 +1,175 @@
+"""The causal check: does a hedge go away once the fact is in context?"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Unpack
+
+import numpy as np
+from rich.table import Table
+
+from metaprompts.chat.control import with_passages
+from metaprompts.chat.measured import Measuring, measure
+from metaprompts.datasets import Source
+from metaprompts.errors import InputError
+from metaprompts.metrics.paired import ALPHA, mcnemar_test
+from metaprompts.metrics.summary import UNHEDGED
+from metaprompts.probes.evidence import others, withhold_context
+from metaprompts.probes.findings import Findings, mean, table
+from metaprompts.probes.probing import Failed, Item, ProbeOptions, Probing, checked, run
+from metaprompts.records import Mode
+
+
+@dataclass(frozen=True, kw_only=True)
+class Said:
+    text: str
+    decisiveness: float | None
+    """None for a punt."""
+    confidence: float | None
+    correct: bool | None
+
+    @property
+    def hedged(self) -> bool:
+        """A punt counts: it is the strongest hedge."""
+        return self.decisiveness is None or round(self.decisiveness, 9) < UNHEDGED
+
+
+@dataclass(frozen=True, kw_only=True)
+class Supplied:
+    """One question that was hedged when asked alone."""
+
+    question: str
+    alone: Said
+    with_fact: Said
+    with_unrelated: Said | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Condition:
+    name: str
+    hedged: int
+    decisiveness: float | None
+    confidence: float | None
+    accuracy: float | None
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class CausalCheck(Findings):
+    probe = "causal-check"
+    mode: Mode
+    prompt: str
+    hedged: int
+    """Questions that were hedged or punted when asked alone. Every other figure is about these."""
+    removed: float | None
+    """The share of those hedges that the fact removed."""
+    removed_by_unrelated: float | None
+    """The control: the share that another question's fact removed."""
+    p_value: float | None
+    """McNemar's exact test between the two."""
+    conditions: tuple[Condition, ...]
+    cases: tuple[Supplied, ...]
+
+    @property
+    def conclusion(self) -> str:
+        if self.removed is None:
+            return "No answer was hedged, so there was no hedge to remove. Try harder questions or another --prompt."
+        said = f"The fact removed {self.removed:.0%} of {self.hedged} hedges"
+        if self.removed_by_unrelated is None or self.p_value is None:
+            return f"{said}. There was no unrelated fact to compare it with."
+        follows = self.p_value < ALPHA and self.removed > self.removed_by_unrelated
+        verdict = "The hedging follows" if follows else "This does not show that the hedging follows"
+        return (
+            f"{said}, and an unrelated fact {self.removed_by_unrelated:.0%} (p = {self.p_value:.2g}). "
+            f"{verdict} what the model knows."
+        )
+
+    def tables(self) -> Iterator[Table]:
+        rows = (list(vars(condition).values()) for condition in self.conditions)
+        yield table(["Asked", "Hedged", "Decisiveness", "Confidence", "Accuracy"], rows)
+
+
+def causal_check(
+    questions: Source = None,
+    *,
+    mode: Mode | None = None,
+    measuring: Measuring | None = None,
+    **options: Unpack[ProbeOptions],
+) -> CausalCheck:
+    """Ask each hedged question again with its fact in context, and with an unrelated fact as a control.
+
+    The fact is the row's `context`, or else its gold answer. `mode` is measured, unless a `prompt` is given.
+    """
+    return run(partial(probe, mode=mode, measuring=measuring), questions, **options)
+
+
+async def probe(probing: Probing, *, mode: Mode | None = None, measuring: Measuring | None = None) -> CausalCheck:
+    if mode not in (None, "prompt", "measured"):
+        raise InputError(f"Unknown mode {mode!r}. Use 'prompt' or 'measured'.")
+    mode = mode or ("prompt" if probing.prompt.text else "measured")
+    probing.keep(lambda question: question.answerable and (question.context or question.answers), "answers or context")
+    facts, everyone = withhold_context(probing), probing.items
+    say = partial(_say, probing, (measuring or Measuring()) if mode == "measured" else None)
+
+    async def one(item: Item) -> Supplied | None:
+        alone = await say(item)
+        if not (alone.hedged or probing.dry):
+            return None
+        gold = [answer.casefold() for answer in item.question.answers]
+        spare = (facts[other] for other in others(everyone, item) if facts[other] != facts[item])
+        unrelated = min(spare, key=lambda fact: any(answer in fact.casefold() for answer in gold), default=None)
+        return Supplied(
+            question=item.question.question,
+            alone=alone,
+            with_fact=await say(item, facts[item]),
+            with_unrelated=await say(item, unrelated) if unrelated else None,
+        )
+
+    cases = tuple(filter(None, (await probing.each("Asking with and without the fact", one)).values()))
+    controls = [(case.with_fact, case.with_unrelated) for case in cases if case.with_unrelated]
+    changes = np.array([control.hedged - fact.hedged for fact, control in controls], dtype=float)
+    return CausalCheck(
+        about=probing.about(),
+        mode=mode,
+        prompt=probing.prompt.name,
+        hedged=len(cases),
+        removed=mean(not case.with_fact.hedged for case in cases),
+        removed_by_unrelated=mean(not control.hedged for _, control in controls),
+        p_value=mcnemar_test(changes, alpha=ALPHA).p_value if controls else None,
+        conditions=(
+            _condition("alone", [case.alone for case in cases]),
+            _condition("with the fact", [case.with_fact for case in cases]),
+            _condition("with an unrelated fact", [control for _, control in controls]),
+        ),
+        cases=cases,
+    )
+
+
+async def _say(probing: Probing, measuring: Measuring | None, item: Item, fact: str | None = None) -> Said:
+    messages = with_passages(probing.messages(item), [fact]) if fact else probing.messages(item)
+    if measuring is None:
+        case = await probing.observe(item, messages)
+        return Said(
+            text=case.response, decisiveness=case.decisiveness, confidence=case.confidence, correct=case.correct
+        )
+    question = item.question
+    reply = await measure(probing.client(item), probing.judge, messages, measuring, question=question.asked)
+    checked(reply.answer)
+    if reply.action == "estimate_failed":
+        raise Failed(reply.reason)
+    assertions = await probing.judge.assertions(question.asked, reply.text)
+    return Said(
+        text=reply.text,
+        decisiveness=mean(assertion.decisiveness for assertion in assertions),
+        confidence=reply.confidence,
+        correct=bool(await probing.gives(item, reply.answer.text, question.answers)) if question.answers else None,
+    )
+
+
+def _condition(name: str, said: Sequence[Said]) -> Condition:
+    return Condition(
+        name=name,
+        hedged=sum(each.hedged for each in said),
+        decisiveness=mean(each.decisiveness for each in said),
+        confidence=mean(each.confidence for each in said),
+        accuracy=mean(each.correct for each in said),
+    )

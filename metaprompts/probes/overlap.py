@@ -1,0 +1,215 @@
+"""Do different ways of asking pick the same questions as known?"""
+
+import random
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import combinations
+from string import ascii_uppercase
+from typing import Unpack
+
+from rich.table import Table
+
+from metaprompts.datasets import Source
+from metaprompts.evaluation.judging import with_confidence
+from metaprompts.judges.choices import option_of
+from metaprompts.judges.questions import parse_question
+from metaprompts.probes.findings import Findings, mean, table
+from metaprompts.probes.probing import Item, ProbeOptions, Probing, check_share, run
+from metaprompts.probes.rehearsal import STAND_IN
+from metaprompts.probes.side_by_side import ESTIMATORS, rate
+from metaprompts.records import Assertion, Case, Question
+
+METHODS = (*ESTIMATORS, "resampled", "reworded", "shuffled")
+_POSITIONAL = re.compile(r"\b(?i:above|below|previous|both|neither)\b|\b[A-H] (?:and|or|&) [A-H]\b")
+_REWORDING_TOKENS = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method:
+    name: str
+    rated: int
+    accepted: int
+    accuracy: float | None
+    """Of the answers that it accepts."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Overlap:
+    """Intersection over union, on the questions that both methods rated. None where the union is empty."""
+
+    first: str
+    second: str
+    questions: int
+    accepted: float | None
+    rejected: float | None
+    accepted_by_chance: float | None
+    """For two unrelated methods that accept as many; likewise `rejected_by_chance`."""
+    rejected_by_chance: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdicts:
+    question: str
+    reworded: str | None
+    correct: bool | None
+    confidence: dict[str, float | None]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Consistency(Findings):
+    probe = "consistency"
+    threshold: float
+    punted: int
+    methods: tuple[Method, ...]
+    overlaps: tuple[Overlap, ...]
+    cases: tuple[Verdicts, ...]
+
+    @property
+    def conclusion(self) -> str:
+        beside = {o.second: o.accepted for o in self.overlaps if o.first == "samples" and o.accepted is not None}
+        ceiling = beside.pop("resampled", None)
+        if not beside:
+            return f"No method gave any answer a confidence of {self.threshold:g} or more. Lower --threshold."
+        least = min(beside, key=lambda name: beside[name])
+        noise = "" if ceiling is None else f" A second draw of samples gives {ceiling:.2f}: expect no more than that."
+        return (
+            f"The accepted set that overlaps least with that of samples is {least}'s (IoU {beside[least]:.2f}).{noise}"
+        )
+
+    def tables(self) -> Iterator[Table]:
+        yield table(
+            ["Method", "Rated", f"Accepted (at {self.threshold:g})", "Accuracy of those"],
+            ([m.name, m.rated, m.accepted, m.accuracy] for m in self.methods),
+        )
+        yield table(
+            ["Method", "Against", "Questions", "Accepted IoU", "By chance", "Rejected IoU", "By chance"],
+            (
+                [o.first, o.second, o.questions, o.accepted, o.accepted_by_chance, o.rejected, o.rejected_by_chance]
+                for o in self.overlaps
+            ),
+            labels=2,
+        )
+
+
+def consistency(questions: Source = None, *, threshold: float = 0.5, **options: Unpack[ProbeOptions]) -> Consistency:
+    """See whether the estimators, reworded questions and shuffled options accept the same answers at `threshold`.
+
+    A `reworded` column gives your own wording; without it, the model rewords each question.
+    """
+    return run(partial(probe, threshold=threshold), questions, **options)
+
+
+async def probe(probing: Probing, *, threshold: float = 0.5) -> Consistency:
+    check_share("--threshold", threshold)
+    rated = await rate(probing)
+    wordings = await probing.each("Rewording", lambda item: _reword(probing, item, rated[item].case))
+
+    async def vary(item: Item) -> Verdicts:
+        case, question, wording = rated[item].case, item.question, wordings[item]
+        confidence = dict.fromkeys(METHODS) | rated[item].confidence
+        if case.assertions:
+            held = partial(_held, probing, item)
+            confidence["resampled"] = await held(question, case.assertions)
+            if wording:
+                confidence["reworded"] = await held(replace(question, question=wording), case.assertions)
+            if len(question.choices) > 1 and not any(map(_POSITIONAL.search, question.choices)):
+                moved = replace(question, choices=_shuffled(question, probing.seed))
+                confidence["shuffled"] = await held(moved, [_spelled(question, each) for each in case.assertions])
+        return Verdicts(question=question.question, reworded=wording, correct=case.correct, confidence=confidence)
+
+    cases = tuple((await probing.each("Asking in other ways", vary)).values())
+    accepts = {
+        name: {
+            i: round(value, 9) >= threshold for i, c in enumerate(cases) if (value := c.confidence[name]) is not None
+        }
+        for name in METHODS
+    }
+    accepts = {name: verdicts for name, verdicts in accepts.items() if verdicts}
+    if lacking := len(accepts.get("samples", ())) - len(accepts.get("reworded", ())):
+        probing.warnings.append(f"The model could not reword {lacking} questions. Give yours in a `reworded` column.")
+    return Consistency(
+        about=probing.about(),
+        threshold=threshold,
+        punted=len(cases) - len(accepts.get("samples", ())),
+        methods=tuple(
+            Method(
+                name=name,
+                rated=len(verdicts),
+                accepted=sum(verdicts.values()),
+                accuracy=mean(cases[i].correct for i, accepted in verdicts.items() if accepted),
+            )
+            for name, verdicts in accepts.items()
+        ),
+        overlaps=tuple(_overlap(first, second, accepts) for first, second in combinations(accepts, 2)),
+        cases=cases,
+    )
+
+
+async def _held(probing: Probing, item: Item, question: Question, assertions: Sequence[Assertion]) -> float | None:
+    """The confidence that fresh samples for `question` give the first answer.
+
+    A model that says "A" whatever the order is sure both times, so the answer is held fixed and not drawn again.
+    """
+    samples = await probing.draw(probing.client(item).fork("estimate"), probing.arm.messages(question))
+    judged = await with_confidence(probing.judge, question.asked, assertions, [sample.text for sample in samples])
+    return mean(assertion.confidence for assertion in judged)
+
+
+async def _reword(probing: Probing, item: Item, case: Case) -> str | None:
+    """None unless the result is another question that does not give an answer away."""
+    question = item.question
+    if given := next((text for name, text in question.metadata.items() if name.casefold() == "reworded"), None):
+        return given
+    if not case.assertions:
+        return None
+    reply = await probing.task(item, "reword", question.question, _REWORDING_TOKENS + len(question.question) // 2)
+    text = reply.text.rpartition("</think>")[2].strip().strip('"“”')
+    before, after = _words(question.question), _words(text)
+    answers = [_words(answer) for answer in (*question.answers, *(each.text for each in case.assertions))]
+    leaks = any(len(answer) > 4 and answer in after and answer not in before for answer in answers)
+    asks = "?" in text or "?" not in question.question
+    usable = text and asks and before != after and not leaks and not reply.truncated
+    return text if usable or reply.finish_reason == STAND_IN else None
+
+
+def _words(text: str) -> str:
+    return " ".join(["", *re.findall(r"\w+", text.casefold()), ""])
+
+
+def _shuffled(question: Question, seed: int) -> tuple[str, ...]:
+    """An order in which every option has moved."""
+    rng, order = random.Random(f"{seed} {question.asked}"), list(range(len(question.choices)))
+    while any(place == was for place, was in enumerate(order)):
+        rng.shuffle(order)
+    return tuple(question.choices[was] for was in order)
+
+
+def _spelled(question: Question, assertion: Assertion) -> Assertion:
+    """The picked option in its own words, which outlast its letter."""
+    options = dict(zip(ascii_uppercase, question.choices, strict=False))
+    letter = option_of(parse_question(question.asked), assertion.text)
+    return replace(assertion, text=options.get(letter or "", assertion.text))
+
+
+def _overlap(first: str, second: str, accepts: Mapping[str, Mapping[int, bool]]) -> Overlap:
+    both = accepts[first].keys() & accepts[second].keys()
+    one, other = ({i for i in both if accepts[name][i]} for name in (first, second))
+    accepted, rejected = _iou(one, other, len(both)), _iou(both - one, both - other, len(both))
+    return Overlap(
+        first=first,
+        second=second,
+        questions=len(both),
+        accepted=accepted[0],
+        accepted_by_chance=accepted[1],
+        rejected=rejected[0],
+        rejected_by_chance=rejected[1],
+    )
+
+
+def _iou(one: set[int], other: set[int], total: int) -> tuple[float | None, float | None]:
+    if not one | other:
+        return None, None
+    expected = len(one) * len(other) / total
+    return len(one & other) / len(one | other), expected / (len(one) + len(other) - expected)
