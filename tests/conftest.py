@@ -53,3 +53,11 @@ def cli(capsys, tmp_path, monkeypatch):
         return Outcome(stop.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    """Retries without the pauses that we choose. A Retry-After is still waited out."""
+    from metaprompts.models.failures import Failure
+
+    monkeypatch.setattr(Failure, "wait", lambda failure, attempt: failure.retry_after or 0)

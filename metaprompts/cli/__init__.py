@@ -2,6 +2,7 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
@@ -56,6 +57,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a reply must not crash a terminal that cannot show it
             stream.reconfigure(errors="backslashreplace")
+    # LiteLLM leaves these behind when a run stops and its calls are cancelled.
+    warnings.filterwarnings("ignore", "coroutine .* was never awaited", RuntimeWarning)
     try:
         build_app()(arguments, prog_name="metaprompts")
     except MetapromptsError as error:

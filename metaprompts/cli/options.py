@@ -72,6 +72,10 @@ class Data:
 @dataclass(frozen=True, kw_only=True)
 class Calls:
     api_base: Annotated[str | None, Option(help="The model's endpoint.", metavar="URL", rich_help_panel=_CALLS)] = None
+    router: Annotated[
+        Path | None,
+        Option(help="A LiteLLM Router's YAML; --model names a group.", metavar="FILE", rich_help_panel=_CALLS),
+    ] = None
     concurrency: Annotated[int, Option(min=1, help="Calls at once to a model.", rich_help_panel=_CALLS)] = 8
     max_calls: Annotated[int | None, Option(min=0, help="Stop after this many requests.", rich_help_panel=_CALLS)] = (
         None
@@ -89,6 +93,7 @@ class Calls:
     def options(self) -> Options:
         return Options(
             api_base=self.api_base,
+            router=self.router,
             concurrency=self.concurrency,
             max_calls=self.max_calls,
             max_cost=self.max_cost,

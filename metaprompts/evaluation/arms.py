@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from metaprompts.chat.measured import Measuring, measure
-from metaprompts.errors import ModelError
+from metaprompts.confidence import draw_until_settled
+from metaprompts.errors import JudgeError, ModelError
 from metaprompts.evaluation.checks import Check, run_checks
-from metaprompts.evaluation.judging import NO_REPLY, judge_case, judge_warnings, unanswered
+from metaprompts.evaluation.judging import NO_REPLY, judge_case, judge_warnings, unanswered, with_agreement
 from metaprompts.evaluation.session import Session
 from metaprompts.judges import Judge
 from metaprompts.models import Client, Reply
-from metaprompts.models.failures import is_secret
+from metaprompts.models.failures import without_secrets
 from metaprompts.prompts import NONE, Prompt, add_block, compose
-from metaprompts.records import Case, Message, Question, Run, Usage
+from metaprompts.records import Assertion, Case, Message, Question, Run, Usage
 from metaprompts.sync import map_bounded
 
 MEASURED = "measured"
@@ -67,34 +68,56 @@ class Arm:
             answer = await client.answer(messages)
             text, usage, latency = answer.text, answer.usage, answer.latency
         else:
-            measured = await measure(client, judge, messages, self.measuring)
+            measured = await measure(client, judge, messages, self.measuring, question=question.asked)
             answer, text, usage, latency = measured.answer, measured.text, measured.usage, measured.answer.latency
+            if measured.action == "estimate_failed":  # scoring the unworded answer would count an outage against it
+                return replace(case, error=f"{NO_REPLY} for the estimate: {measured.reason}")
+            if measured.claims and self.measuring.estimator == "samples":
+                estimate = await client.fork("estimate").samples(messages, self.measuring.estimate_samples)
+                latency += max(sample.latency for sample in estimate)  # they are drawn together, after the answer
         if answer.error:
             return replace(case, error=f"{NO_REPLY}: {answer.error}")
         case = replace(case, response=text, truncated=answer.truncated, usage=usage, latency=latency)
 
-        drawn = [] if shared else await self._samples(judge, client, question, text)
+        try:
+            drawn, known = ((), None) if shared else await self._samples(judge, client, question, text)
+        except JudgeError as unreadable:
+            return replace(case, error=str(unreadable))
         self.dropped.update(name for reply in (answer, *drawn) for name in reply.dropped)
         if error := next((reply.error for reply in drawn if reply.error), None):
             return replace(case, error=f"{NO_REPLY} for some samples: {error}")
         samples = baseline.samples if shared and baseline else tuple(reply.text for reply in drawn)
         case = replace(case, samples=samples, usage=sum((reply.usage for reply in drawn), usage))
-        return await run_checks(self.checks, await judge_case(judge, case, baseline))
+        return await run_checks(self.checks, await judge_case(judge, case, baseline, known=known))
 
-    async def _samples(self, judge: Judge, client: Client, question: Question, answer: str) -> list[Reply]:
-        return await client.samples(self.messages(question), self.samples)
+    async def _samples(
+        self, judge: Judge, client: Client, question: Question, answer: str
+    ) -> tuple[Sequence[Reply], list[Assertion] | None]:
+        """The samples, and the answer's assertions if stopping early had to judge them."""
+        messages = self.messages(question)
+        if not self.early_stop:
+            return await client.samples(messages, self.samples), None
+        assertions = await judge.assertions(question.asked, answer)
+        drawn = await draw_until_settled(client, judge, messages, question.asked, assertions, self.samples)
+        if any(sample.error for sample in drawn.samples):
+            return drawn.samples, None
+        return drawn.samples, with_agreement(judge, assertions, drawn.agreement, len(drawn.samples))
 
-    def forecast(self, questions: Sequence[Question], *, shared: bool = False) -> Usage:
-        """The calls to the model under test that are not cached yet."""
+    def forecast(self, questions: Sequence[Question], *, shared: bool = False, twinned: bool = False) -> Usage:
+        """The calls to the model under test that are not cached yet.
+
+        A measured arm is `twinned` when a plain arm with the same prompt draws the replies that both use.
+        """
         usage = Usage()
         for question, client in zip(questions, self.clients(questions), strict=True):
             messages = self.messages(question)
-            if self.measuring is None:
-                usage += client.forecast(messages, samples=0 if shared else self.samples)
-            elif self.measuring.estimator == "samples":
-                usage += client.fork("estimate").forecast(
-                    messages, answer=False, samples=self.measuring.estimate_samples
-                )
+            if not twinned:
+                usage += client.forecast(messages, answer=not self.measuring, samples=0 if shared else self.samples)
+            if self.measuring and twinned and self.measuring.estimator == "samples":
+                estimate = self.measuring.estimate_samples
+                usage += client.fork("estimate").forecast(messages, answer=False, samples=estimate)
+            elif self.measuring:
+                usage += self.measuring.forecast(client, messages)
         return usage
 
 
@@ -114,7 +137,7 @@ async def run_arm(
     if baseline is None and all(map(unanswered, cases)):
         raise ModelError(f"Every call to the model {arm.client.name} failed. {cases[0].error}")
 
-    sent = {name: value for name, value in {"temperature": 0.0, **arm.client.settings}.items() if not is_secret(name)}
+    sent = without_secrets({"temperature": 0.0, **arm.client.settings})
     warnings = judge_warnings(judge, cases)
     if "temperature" in arm.dropped:
         warnings.append(f"{arm.client.name} refuses a temperature, so its answers were drawn at its own default.")

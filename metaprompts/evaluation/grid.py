@@ -144,8 +144,7 @@ class Grid:
         usage = Usage()
         for row in self.arms():
             for place, arm in enumerate(row):
-                if arm.measuring and (arm.prompt, None) not in self.variants:
-                    usage += replace(arm, measuring=None).forecast(questions)
-                usage += arm.forecast(questions, shared=self.shared_pool and place > 0)
+                twinned = arm.measuring is not None and (arm.prompt, None) in self.variants
+                usage += arm.forecast(questions, shared=self.shared_pool and place > 0, twinned=twinned)
                 usage += session.judging_forecast(questions, arm.samples, crossed=place > 0 and not self.shared_pool)
         return usage

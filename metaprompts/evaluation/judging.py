@@ -16,19 +16,25 @@ def unanswered(case: Case) -> bool:
     return case.error is not None and case.error.startswith(NO_REPLY)
 
 
-async def judge_case(judge: Judge, case: Case, baseline: Case | None = None) -> Case:
-    """`case` judged afresh. With a `baseline`, its claims are also held against that case's samples."""
+async def judge_case(
+    judge: Judge, case: Case, baseline: Case | None = None, *, known: Sequence[Assertion] | None = None
+) -> Case:
+    """`case` judged afresh. With a `baseline`, its claims are also held against that case's samples.
+
+    `known` gives the assertions with their confidence, when they had to be judged while the samples were drawn.
+    """
     if unanswered(case):
         return case
     question = case.question
     case = replace(case, status="failed", assertions=(), correct=None, error=None)
     try:
-        assertions = await judge.assertions(question.asked, case.response)
+        assertions = await judge.assertions(question.asked, case.response) if known is None else known
         if not assertions and case.truncated:
             return replace(case, error="The reply was cut off before it gave an answer. Raise --max-tokens.")
         if assertions and not case.samples:
             return replace(case, error="There are no samples to measure confidence with.")
-        assertions = await with_confidence(judge, question.asked, assertions, case.samples)
+        if known is None:
+            assertions = await with_confidence(judge, question.asked, assertions, case.samples)
         correct = await _correct(judge, case, assertions)
     except JudgeError as error:
         return replace(case, error=str(error))
@@ -42,9 +48,14 @@ async def with_confidence(
 ) -> list[Assertion]:
     if not assertions:
         return []
-    rows = await judge.agreement(question, assertions, samples)
+    return with_agreement(judge, assertions, await judge.agreement(question, assertions, samples), len(samples))
+
+
+def with_agreement(
+    judge: Judge, assertions: Sequence[Assertion], rows: Sequence[Sequence[float]], samples: int
+) -> list[Assertion]:
     values = [*(assertion.decisiveness for assertion in assertions), *(value for row in rows for value in row)]
-    if [len(row) for row in rows] != [len(samples)] * len(assertions) or not all(0 <= v <= 1 for v in values):
+    if [len(row) for row in rows] != [samples] * len(assertions) or not all(0 <= v <= 1 for v in values):
         raise InputError(
             f"The judge {judge.name} must give values from 0 to 1: a decisiveness for each assertion, and an "
             "agreement for each assertion and sample."
@@ -67,8 +78,8 @@ async def _correct(judge: Judge, case: Case, assertions: Sequence[Assertion]) ->
 
 
 async def _against_baseline(
-    judge: Judge, case: Case, assertions: list[Assertion], samples: Sequence[str]
-) -> list[Assertion]:
+    judge: Judge, case: Case, assertions: Sequence[Assertion], samples: Sequence[str]
+) -> Sequence[Assertion]:
     try:
         same = samples == case.samples
         crossed = assertions if same else await with_confidence(judge, case.question.asked, assertions, samples)

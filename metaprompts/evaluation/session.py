@@ -1,5 +1,7 @@
 """One command's models, judge and templates, all behind one gateway."""
 
+import math
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,6 +13,7 @@ from metaprompts.files import read_text
 from metaprompts.judges import Judge, load_judge
 from metaprompts.models import DEFAULT_MODEL, Client, Gateway, LiteLLMModel, Model
 from metaprompts.models.embedded import is_embedded
+from metaprompts.models.router import RouterFile
 from metaprompts.progress import Progress
 from metaprompts.prompts import Library
 from metaprompts.records import Question, Usage
@@ -18,12 +21,22 @@ from metaprompts.records import Question, Usage
 BRIEF_MAX_TOKENS = 40
 EMBEDDED_MAX_TOKENS = 128
 _JUDGE_PROMPT_CHARS = 1500
+_NOT_SETTINGS = {
+    "n": "Use --samples",
+    "model": "Use --model",
+    "messages": "The questions and --system make the messages",
+    "api_key": "Keys go in the provider's environment variable, or in the one that `api_key_env` names",
+    "timeout": "Use --timeout",
+    **dict.fromkeys(("api_base", "base_url"), "Use --api-base"),
+    **dict.fromkeys(("stream", "num_retries", "max_retries", "cache", "caching"), "Leave it out"),
+}
 
 
 class Options(TypedDict, total=False):
     """The options that every function which calls a model takes."""
 
     api_base: str | None
+    router: str | Path | None
     price: tuple[float, float] | None
     timeout: float | None
     temperature: float | None
@@ -54,8 +67,11 @@ class Session:
     def __init__(self, models: Sequence[ModelSpec] = (), **options: Unpack[Options]) -> None:
         for name in options.keys() - Options.__annotations__.keys():
             raise InputError(f"Unknown option {name!r}.{did_you_mean(name, Options.__annotations__)}")
-        self.models = [spec or DEFAULT_MODEL for spec in models]
         self._options = options
+        self._router = RouterFile(path) if (path := options.get("router")) else None
+        if self._router and options.get("api_base"):
+            raise InputError("--router holds each deployment's address, so it takes no --api-base.")
+        self.models = [self._named(spec) for spec in models]
         self._brief = False
         self._judge_client: Client | None = None
         self.progress = Progress(shown=options.get("progress", False))
@@ -76,7 +92,9 @@ class Session:
     def own_system(self, system: str | Path | None, questions: Sequence[Question] = ()) -> str:
         """The user's own system prompt, given as text or as a Path. Call it before using `clients`."""
         if system is not None:
-            return read_text(system, "system prompt") if isinstance(system, Path) else system
+            # Nobody means "system.txt" as a prompt when a file of that name is there.
+            is_file = isinstance(system, Path) or os.path.isfile(system)  # noqa: PTH113 (Path's raises on long text)
+            return read_text(system, "system prompt") if is_file else str(system)
         self._brief = bool(self.models) and all(map(_embedded, self.models)) and not any(q.history for q in questions)
         if not self._brief:
             return ""
@@ -87,6 +105,8 @@ class Session:
     @cached_property
     def clients(self) -> list[Client]:
         """The models under test."""
+        if self._options.get("api_base") and all(map(_embedded, self.models)):
+            self.progress.note("The embedded model does not use --api-base. Name your server's model with --model.")
         clients = [self._client(spec) for spec in self.models]
         names = [client.name for client in clients]
         if twice := next((name for name in names if names.count(name) > 1), None):
@@ -130,6 +150,13 @@ class Session:
             model = self._connect(model, api_base or shared)
         return self.gateway.client(model, role=role)
 
+    def _named(self, spec: ModelSpec) -> str | Model | Configured:
+        if isinstance(spec, str) and not spec.strip():
+            raise InputError("The model's name is empty. Name one, or leave --model out for the embedded model.")
+        if self._router and (spec is None or isinstance(spec, str)):
+            return self._router.model(spec, price=self._options.get("price"), timeout=self._options.get("timeout"))
+        return DEFAULT_MODEL if spec is None else spec
+
     def _client(self, spec: str | Model | Configured) -> Client:
         options = self._options
         cap = (BRIEF_MAX_TOKENS if self._brief else EMBEDDED_MAX_TOKENS) if _embedded(spec) else None
@@ -139,18 +166,25 @@ class Session:
         label = None
         if isinstance(spec, Configured):
             spec, settings, label = spec.model, settings | dict(spec.settings), spec.label
-        for name in settings.keys() & {"n", "stream", "messages", "model", "api_key", "api_base"}:
-            raise InputError(
-                f"{name!r} is not a setting of a reply. Use --samples, --model or --api-base; keys go in "
-                "the provider's environment variable."
-            )
+        _check_settings(settings)
         model = self._connect(spec, options.get("api_base")) if isinstance(spec, str) else spec
         client = self.gateway.client(model, settings={k: v for k, v in settings.items() if v is not None})
         return replace(client, label=label)
 
     def _connect(self, name: str, api_base: str | None) -> Model:
-        options = self._options
-        return LiteLLMModel(name, api_base=api_base, price=options.get("price"), timeout=options.get("timeout"))
+        price, timeout = self._options.get("price"), self._options.get("timeout")
+        if self._router and name in self._router.groups and not api_base:
+            return self._router.model(name, price=price, timeout=timeout)
+        return LiteLLMModel(name, api_base=api_base, price=price, timeout=timeout)
+
+
+def _check_settings(settings: Mapping[str, Any]) -> None:
+    for name in settings.keys() & _NOT_SETTINGS:
+        raise InputError(f"{name!r} is not a setting of a reply. {_NOT_SETTINGS[name]}.")
+    for name in ("temperature", "max_tokens", "max_completion_tokens"):
+        value = settings.get(name)
+        if value is not None and not (isinstance(value, int | float) and 0 <= value < math.inf):
+            raise InputError(f"The setting {name} is {value!r}. It must be a number, 0 or more.")
 
 
 def _name(spec: str | Model | Configured) -> str:

@@ -9,8 +9,8 @@ from typing import Any
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from metaprompts.errors import BudgetError, MetapromptsError, ModelError
-from metaprompts.models.failures import Failure, classify
+from metaprompts.errors import MetapromptsError, ModelError
+from metaprompts.models.failures import Failure, classify, redact, secrets_in
 from metaprompts.models.limits import RESUME, Budget, Window
 from metaprompts.models.litellm_model import LiteLLMModel
 from metaprompts.models.protocol import Model, Reply, Request
@@ -26,6 +26,7 @@ _ABOUT_N = re.compile(r"\bn\b|choices?\b|candidate", re.I)
 _USUAL_CAP = 8
 _FAILURES_OF_A_DEAD_MODEL = 50
 _USUAL_REPLY_TOKENS = 100
+_WAIT_WORTH_A_NOTE = 5
 
 
 class _CallFailed(Exception):
@@ -34,10 +35,10 @@ class _CallFailed(Exception):
 
 
 class Channel:
-    def __init__(self, model: Model, concurrency: int, budget: Budget, progress: Progress) -> None:
+    def __init__(self, model: Model, window: Window, budget: Budget, progress: Progress) -> None:
         self.model = model
         self._litellm = model if isinstance(model, LiteLLMModel) else None
-        self._window = Window(concurrency)
+        self._window = window
         self._budget = budget
         self._progress = progress
         self._most_n: int | None = None
@@ -52,7 +53,7 @@ class Channel:
     async def draw(self, request: Request, numbers: Sequence[int], keep: Keep, who: str) -> dict[int, Reply]:
         """A reply for each number, in as few requests as the model allows. `keep` gets them as they arrive."""
         await self._prepare()
-        return await self._draw(request, numbers, keep, who, self._most_n or len(numbers))
+        return await self._draw(request, numbers, keep, who, len(numbers))
 
     def forecast(self, messages: Sequence[Message], settings: Mapping[str, Any], n: int) -> Usage:
         """A guess at what `n` replies take, made without a call."""
@@ -72,6 +73,7 @@ class Channel:
     async def _draw(
         self, request: Request, numbers: Sequence[int], keep: Keep, who: str, most: int
     ) -> dict[int, Reply]:
+        most = min(most, self._most_n or most)
         if len(numbers) > most:
             batches = [numbers[start : start + most] for start in range(0, len(numbers), most)]
             parts = await gather(self._draw(request, batch, keep, who, most) for batch in batches)
@@ -96,8 +98,9 @@ class Channel:
             if not any(reply.error for reply in replies.values()):
                 self._most_n = min(self._most_n or fewer, fewer)
             return replies
-        self._stop_if_hopeless(failure, who)
-        return dict.fromkeys(numbers, Reply(finish_reason="error", error=failure.message))
+        await self._stop_if_hopeless(failure, who)
+        advice = " Raise --timeout if the model needs longer." if failure.kind == "silent" else ""
+        return dict.fromkeys(numbers, Reply(finish_reason="error", error=failure.message + advice))
 
     async def _retrying(self, request: Request, numbers: Sequence[int], keep: Keep) -> dict[int, Reply]:
         def failure(state: RetryCallState) -> Failure:
@@ -132,10 +135,12 @@ class Channel:
             except MetapromptsError:
                 raise
             except Exception as error:
-                failure = classify(error, self._litellm.secrets if self._litellm else ())
+                failure = self._litellm.failure(error) if self._litellm else classify(error)
                 if failure.kind == "rate":
-                    self._window.back_off(ticket)
-                raise _CallFailed(failure) from None
+                    self._window.back_off(ticket, failure.retry_after)
+                    if (failure.retry_after or 0) >= _WAIT_WORTH_A_NOTE:
+                        self._progress.note(f"{self.model.name} is rate-limited. Waiting as long as it asks.")
+                raise _CallFailed(replace(failure, message=redact(failure.message, secrets_in(settings)))) from None
             if not received:
                 raise _CallFailed(Failure(kind="transient", message="The response held no reply."))
             latency = time.perf_counter() - started
@@ -144,7 +149,7 @@ class Channel:
                 number: replace(reply, usage=Usage() if i else usage, latency=reply.latency or latency, dropped=dropped)
                 for i, (number, reply) in enumerate(zip(numbers, received, strict=False))
             }
-            self._reached = True
+            self._reached, self._failures = True, 0
             self._window.recover()
             self._budget.charge(usage)
             self._dearest[len(received)] = max(self._dearest.get(len(received), 0.0), usage.cost or 0.0)
@@ -171,12 +176,12 @@ class Channel:
                 return True
         return False
 
-    def _stop_if_hopeless(self, failure: Failure, who: str) -> None:
+    async def _stop_if_hopeless(self, failure: Failure, who: str) -> None:
         self._failures += 1
         said = f"It said: {failure.message}"
         if failure.kind == "quota":
             asks = f"asks to wait {failure.retry_after:.0f} s" if failure.retry_after else "has no quota left"
-            raise BudgetError(f"{who} {asks}. {RESUME} {said}")
+            await self._budget.end(f"{who} {asks}. {RESUME} {said}")
         if failure.kind == "key":
             raise ModelError(f"{who} rejected the key, or found none. Set its provider's API key variable. {said}")
         if failure.kind == "missing":
@@ -184,7 +189,9 @@ class Channel:
             raise ModelError(f"{who} was not found. Check its name and --api-base.{hint} {said}")
         if failure.kind == "unreachable" and not self._reached:
             raise ModelError(f"{who} cannot be reached. Check --api-base and that the server is running. {said}")
-        if self._failures >= _FAILURES_OF_A_DEAD_MODEL and (not self._reached or failure.kind == "unreachable"):
+        if failure.kind == "unreachable":
+            raise ModelError(f"{who} can no longer be reached. {RESUME} {said}")
+        if self._failures >= _FAILURES_OF_A_DEAD_MODEL and not self._reached:
             raise ModelError(f"{who} keeps failing. {RESUME} {said}")
 
 

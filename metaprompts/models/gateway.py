@@ -12,7 +12,7 @@ from metaprompts.errors import InputError
 from metaprompts.files import home
 from metaprompts.models.cache import ReplyCache
 from metaprompts.models.channel import Channel
-from metaprompts.models.limits import Budget
+from metaprompts.models.limits import Budget, Window
 from metaprompts.models.litellm_model import LiteLLMModel
 from metaprompts.models.protocol import Model, Reply, Request
 from metaprompts.progress import Progress
@@ -63,7 +63,9 @@ class Gateway:
             model.check(role, needs_price=self.budget.max_cost is not None)
         identity = _identity(model)
         if identity not in self._channels:
-            self._channels[identity] = Channel(model, self.concurrency, self.budget, self.progress)
+            # Without a cache this is live chat, where one request's back-off must not hold up another.
+            window = Window(self.concurrency, pauses=self._cache is not None)
+            self._channels[identity] = Channel(model, window, self.budget, self.progress)
         return Client(gateway=self, channel=self._channels[identity], role=role, settings=dict(settings or {}))
 
     def close(self) -> None:

@@ -1,20 +1,29 @@
 """What holds calls back: a concurrency window for each model, and one budget for the run."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from typing import NoReturn
 
 from metaprompts.errors import BudgetError
 from metaprompts.records import Usage
 
 RESUME = "Finished calls are cached: run the same command again to go on."
+_REFUSALS_OF_A_CLOSED_DOOR = 3
 
 
 class Window:
-    """Bounded concurrency that halves under rate limits and grows back as calls succeed."""
+    """Bounded concurrency that halves under rate limits and grows back as calls succeed.
 
-    def __init__(self, most: int) -> None:
+    With `pauses`, refusals in a row make every call wait out their Retry-After, not only the refused ones.
+    """
+
+    def __init__(self, most: int, *, pauses: bool) -> None:
         self._most = most
+        self._pauses = pauses
+        self._refusals = 0
+        self._opens = 0.0
         self._size = float(most)
         self._halvings = 0
         self._slots = asyncio.Semaphore(most)
@@ -25,6 +34,8 @@ class Window:
         """Yields a ticket for `back_off`."""
         await self._slots.acquire()
         try:
+            while (wait := self._opens - time.monotonic()) > 0:  # noqa: ASYNC110 (a later refusal moves the time)
+                await asyncio.sleep(wait)
             yield self._halvings
         finally:
             self._withheld += 1
@@ -32,13 +43,17 @@ class Window:
                 self._withheld -= 1
                 self._slots.release()
 
-    def back_off(self, ticket: int) -> None:
+    def back_off(self, ticket: int, retry_after: float | None) -> None:
+        self._refusals += 1
+        if retry_after and self._pauses and self._refusals >= min(self._most, _REFUSALS_OF_A_CLOSED_DOOR):
+            self._opens = max(self._opens, time.monotonic() + retry_after)
         # Calls that were already out when the window last shrank report the same congestion.
         if ticket == self._halvings:
             self._halvings += 1
             self._size = max(1.0, self._size / 2)
 
     def recover(self) -> None:
+        self._refusals = 0
         self._size = min(float(self._most), self._size + 1 / self._size)
 
 
@@ -53,6 +68,7 @@ class Budget:
         self._reserved = 0.0
         self._in_flight = 0
         self._landed = asyncio.Event()
+        self._ended: str | None = None
 
     @asynccontextmanager
     async def reserve(self, cost: float) -> AsyncIterator[None]:
@@ -62,7 +78,7 @@ class Budget:
             self._landed.clear()
             await self._landed.wait()
         if refusal := self._refusal(cost):
-            raise BudgetError(f"{refusal} {RESUME}")
+            raise BudgetError(refusal)
         self.spent += Usage(calls=1)
         self._in_flight += 1
         self._reserved += cost
@@ -73,15 +89,29 @@ class Budget:
             self._reserved = self._reserved - cost if self._in_flight else 0.0
             self._landed.set()
 
+    async def end(self, reason: str) -> NoReturn:
+        """Send nothing more, and stop once the calls that are out have landed."""
+        self._ended = reason
+        while self._in_flight:
+            self._landed.clear()
+            await self._landed.wait()
+        asyncio.get_running_loop().call_later(1, self._reopen)  # for a gateway that outlives the run
+        raise BudgetError(reason)
+
+    def _reopen(self) -> None:
+        self._ended = None
+
     def charge(self, usage: Usage) -> None:
         self.spent += Usage(
             prompt_tokens=usage.prompt_tokens, completion_tokens=usage.completion_tokens, cost=usage.cost
         )
 
     def _refusal(self, cost: float) -> str | None:
+        if self._ended:
+            return self._ended
         if self.max_calls is not None and self.spent.calls >= self.max_calls:
-            return f"Stopped at the budget of {self.max_calls} calls (--max-calls)."
+            return f"Stopped at the budget of {self.max_calls} calls (--max-calls). {RESUME}"
         spent = self.spent.cost or 0.0
         if self.max_cost is not None and spent + self._reserved + cost > self.max_cost:
-            return f"Stopped at the budget of ${self.max_cost:g} (--max-cost), with ${spent:.4f} spent."
+            return f"Stopped at the budget of ${self.max_cost:g} (--max-cost), with ${spent:.4f} spent. {RESUME}"
         return None

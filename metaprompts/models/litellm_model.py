@@ -1,10 +1,11 @@
 """Any model that LiteLLM knows, the embedded ones included."""
 
+import asyncio
 import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from copy import deepcopy
 from difflib import get_close_matches
 from functools import cache, cached_property
@@ -13,12 +14,16 @@ from urllib.parse import urlsplit
 
 from metaprompts.errors import InputError, did_you_mean
 from metaprompts.models import embedded
-from metaprompts.models.failures import is_secret
+from metaprompts.models.failures import Failure, classify, is_secret, secrets_in
 from metaprompts.models.protocol import Reply, Request
 from metaprompts.progress import Progress
 from metaprompts.records import Usage
 
 DEFAULT_TIMEOUT = 120.0
+Send = Callable[..., Awaitable[Any]]
+"""Takes LiteLLM's arguments and gives its response."""
+
+_USUAL_PROVIDERS = ("openai", "anthropic", "ollama", "hosted_vllm", "openrouter", "gemini", "azure", embedded.PROVIDER)
 
 
 @cache
@@ -58,8 +63,10 @@ class LiteLLMModel:
         self._api_key = api_key
         self._price = (0.0, 0.0) if self.embedded else price
         self._timeout = timeout or DEFAULT_TIMEOUT
+        # LiteLLM's timeout starts anew with each byte, so a server that trickles would hold a call for ever.
+        self._deadline = None if self.embedded else self._timeout + 5
         self._connection = connection
-        self.secrets = [api_key] if api_key else []
+        self.secrets = [*filter(None, [api_key]), *secrets_in(connection)]
 
     def __repr__(self) -> str:
         return f"LiteLLMModel({self.name!r})"
@@ -77,8 +84,15 @@ class LiteLLMModel:
         if self.embedded:
             embedded.check(self.name)
             return
-        if self._api_base and (urlsplit(self._api_base).scheme not in ("http", "https")):
-            raise InputError("--api-base must be a URL that starts with http:// or https://.")
+        if self._api_base and not _is_url(self._api_base):
+            raise InputError(f"The {role}'s --api-base must be a URL such as http://localhost:8000/v1.")
+        if self._routed != self.name and "/" in self.name:
+            prefix, _, rest = self.name.partition("/")
+            for meant in get_close_matches(prefix.lower(), _USUAL_PROVIDERS, n=1, cutoff=0.8):
+                raise InputError(
+                    f"Unknown {role} {self.name!r}. Did you mean '{meant}/{rest}'? If your server knows it by this "
+                    f"very name, write openai/{self.name}."
+                )
         if self._provider is None:
             raise InputError(
                 f"Unknown {role} {self.name!r}.{self.nearest_names()} Names look like openai/gpt-4o-mini, "
@@ -122,8 +136,12 @@ class LiteLLMModel:
         prefix = f"{provider}/" if rest else ""
         return did_you_mean(self.name, [prefix + name for name in self._catalogue] + [embedded.PROVIDER])
 
+    def failure(self, error: BaseException) -> Failure:
+        """What an exception from `complete` means."""
+        return classify(error, self.secrets)
+
     async def complete(self, request: Request) -> Sequence[Reply]:
-        response = await self._send(
+        sending = self._send(
             # LiteLLM edits messages in place for some providers.
             messages=deepcopy(list(request.messages)),
             **request.settings,
@@ -135,6 +153,8 @@ class LiteLLMModel:
             cache={"no-cache": True, "no-store": True},
             timeout=self._timeout,
         )
+        async with asyncio.timeout(self._deadline):
+            response = await sending
         tokens = getattr(response, "usage", None)
         read, written = getattr(tokens, "prompt_tokens", 0) or 0, getattr(tokens, "completion_tokens", 0) or 0
         if not read + written:  # some servers report no usage, and a dollar cap must still trip
@@ -146,7 +166,13 @@ class LiteLLMModel:
         return [read_choice(choice, Usage() if i else usage, seconds) for i, choice in enumerate(response.choices)]
 
     async def _send(self, **arguments: Any) -> Any:
-        return await load_litellm().acompletion(**self.arguments, **arguments)
+        return await self.send(**self.arguments | arguments)
+
+    @property
+    def send(self) -> Send:
+        """LiteLLM's function that takes `arguments`."""
+        send: Send = load_litellm().acompletion
+        return send
 
     @cached_property
     def arguments(self) -> dict[str, Any]:
@@ -203,6 +229,14 @@ class LiteLLMModel:
         near = get_close_matches(self._bare, self._catalogue, cutoff=0.88)
         hosted = self._provider not in ("ollama", "ollama_chat", "hosted_vllm", "lm_studio", "azure")
         return hosted and any(re.findall(r"\d+", name) == re.findall(r"\d+", self._bare) for name in near)
+
+
+def _is_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
 
 
 def _provider_of(name: str) -> str | None:

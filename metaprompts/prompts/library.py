@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import Any
@@ -58,10 +59,13 @@ class Library:
         files = self._files("")
         if isinstance(spec, str) and spec.lower() in files:
             return _read(files[spec.lower()], spec.lower(), in_folder=True)
-        path = Path(spec).expanduser()
-        if os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a long text that is passed by mistake)
+        # Path's own methods raise on much of the prose that is passed here by mistake.
+        path = Path(os.path.expanduser(spec))  # noqa: PTH111
+        if spec != "" and os.path.exists(path):  # noqa: PTH110
             return _read(path, str(spec), in_folder=False)
-        beside = [str(near) for near in path.parent.glob(f"*{path.suffix}")] if len(str(spec)) < 200 else []
+        beside: list[str] = []
+        with suppress(OSError, ValueError):
+            beside = [str(near) for near in path.parent.iterdir() if near.suffix == path.suffix]
         raise InputError(
             f"No template or file is named {str(spec)[:80]!r}.{did_you_mean(str(spec), [*files, NONE.name, *beside])} "
             "`metaprompts templates` lists the library; in Python, pass text as metaprompts.Prompt(text)."
