@@ -6,9 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import partial
 from inspect import signature
-from typing import Any, Literal, get_args
+from pathlib import Path
+from typing import Any, get_args
 
-from metaprompts.chat.measured import Measuring
+from metaprompts.chat.measured import Estimator, Measuring
 from metaprompts.chat.wrapper_measured import Measurer
 from metaprompts.errors import InputError, did_you_mean
 from metaprompts.judges import Judge
@@ -18,7 +19,6 @@ from metaprompts.records import Message, Mode
 from metaprompts.sync import run_sync
 
 DEFAULT_PROMPT = "metsens-hedge"
-Estimator = Literal["samples", "logprobs"]
 
 
 def add_prompt(messages: Iterable[Any], prompt: PromptSpec = None) -> list[Message]:
@@ -39,6 +39,8 @@ def completion(
     mode: Mode = "prompt",
     estimator: Estimator = "samples",
     estimate_samples: int = 5,
+    fit: str | Path | None = None,
+    wording: str | Path | None = None,
     judge: str | Judge = "local",
     router: Any = None,
     **arguments: Any,
@@ -46,14 +48,15 @@ def completion(
     """`litellm.completion`, with its arguments, return types and exceptions, and with faithful wording.
 
     Prompt mode adds `prompt` as `add_prompt` does. Measured mode adds no block unless `prompt` names one. It words
-    the answer from an estimate (`estimator`, `estimate_samples`, `judge`), which the response's `metaprompts` field
-    holds. With `router`, a `litellm.Router` makes the calls.
+    the answer from an estimate (`estimator`, `estimate_samples`, `fit`, `wording`, `judge`), which the response's
+    `metaprompts` field holds. With `router`, a `litellm.Router` makes the calls.
     """
     request = _request(model, messages, choose_prompt(prompt, mode), router) | arguments
     request |= _named(load_litellm().completion, positional)
     send = (router or load_litellm()).completion
     if mode == "prompt":
         return _checked(send(**request))
+    measuring = Measuring(estimator=estimator, estimate_samples=estimate_samples, fit=fit, wording=wording)
     # The calls stay blocking, in threads of their own, because the caller may have passed a blocking `client`.
     threads = ThreadPoolExecutor(8, thread_name_prefix="metaprompts")
 
@@ -61,7 +64,7 @@ def completion(
         return asyncio.wrap_future(threads.submit(copy_context().run, partial(send, **call)))
 
     try:
-        return run_sync(_measurer(estimator, estimate_samples, judge).complete(in_thread, request))
+        return run_sync(Measurer(measuring=measuring, judge=judge).complete(in_thread, request))
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
 
@@ -74,6 +77,8 @@ async def acompletion(
     mode: Mode = "prompt",
     estimator: Estimator = "samples",
     estimate_samples: int = 5,
+    fit: str | Path | None = None,
+    wording: str | Path | None = None,
     judge: str | Judge = "local",
     router: Any = None,
     **arguments: Any,
@@ -84,7 +89,8 @@ async def acompletion(
     send = (router or load_litellm()).acompletion
     if mode == "prompt":
         return _checked(await send(**request))
-    return await _measurer(estimator, estimate_samples, judge).complete(send, request)
+    measuring = Measuring(estimator=estimator, estimate_samples=estimate_samples, fit=fit, wording=wording)
+    return await Measurer(measuring=measuring, judge=judge).complete(send, request)
 
 
 def choose_prompt(prompt: PromptSpec, mode: Mode) -> Prompt:
@@ -113,7 +119,3 @@ def _checked(response: Any) -> Any:
     from metaprompts.chat.wrapper_streams import fail_if_cut
 
     return fail_if_cut(response)
-
-
-def _measurer(estimator: Estimator, estimate_samples: int, judge: str | Judge) -> Measurer:
-    return Measurer(measuring=Measuring(estimator=estimator, estimate_samples=estimate_samples), judge=judge)

@@ -1,8 +1,7 @@
 """Measured mode for a live LiteLLM request: the caller's own call gives the answer, and the gateway the samples."""
 
 import asyncio
-import logging
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -12,16 +11,13 @@ from metaprompts.errors import BudgetError, ModelError
 from metaprompts.judges import Judge, load_judge
 from metaprompts.models import Client, Gateway, LiteLLMModel, Reply, load_litellm
 from metaprompts.models.failures import classify
-from metaprompts.models.litellm_model import DEFAULT_TIMEOUT, read_choice
+from metaprompts.models.limits import RESUME
+from metaprompts.models.litellm_model import DEFAULT_TIMEOUT, Send, read_choice
 from metaprompts.records import Message, Usage
 from metaprompts.sync import gather
 
-Send = Callable[..., Awaitable[Any]]
-"""Takes LiteLLM's arguments and gives its response."""
-
 _ANSWER_ONLY = {"messages", "n", "litellm_call_id", "litellm_logging_obj"}
 _CONNECTION = {"model", "base_url", "timeout", "extra_headers", "deployment_id"}
-_log = logging.getLogger("metaprompts")
 
 
 class _CallersModel(LiteLLMModel):
@@ -52,13 +48,16 @@ class Measurer:
     judge: str | Judge = "local"
     judge_api_base: str | None = None
 
-    def prepare(self, send: Send, request: Mapping[str, Any], name: str | None = None) -> tuple[Client, Judge]:
+    def prepare(
+        self, send: Send, request: Mapping[str, Any], known: LiteLLMModel | None = None
+    ) -> tuple[Client, Judge]:
         """The sampling client and the judge. A bad setting is refused here, before any call."""
         gateway = Gateway(cache=False)
         plumbing = _CONNECTION | _litellm_options()
         shared = {key: value for key, value in request.items() if key not in _ANSWER_ONLY}
         connection = {key: value for key, value in shared.items() if key in plumbing}
-        model = _CallersModel(name or request["model"], send, connection, _timeout(request))
+        model = _CallersModel(known.name if known else request["model"], send, connection, _timeout(request))
+        model.secrets += known.secrets if known else []
         client = gateway.client(model, settings={key: value for key, value in shared.items() if key not in plumbing})
         self.measuring.check(client)
 
@@ -74,14 +73,14 @@ class Measurer:
             return client, _standalone_judge(self.judge)
         return client, load_judge(self.judge, connect)
 
-    async def complete(self, send: Send, request: Mapping[str, Any], name: str | None = None) -> Any:
-        """LiteLLM's response or stream for `request`, reworded. `name` is the model's, if the request's differs."""
+    async def complete(self, send: Send, request: Mapping[str, Any], known: LiteLLMModel | None = None) -> Any:
+        """LiteLLM's response or stream for `request`, reworded. `known` is its model, if the caller has one."""
         from metaprompts.chat.wrapper_streams import Replay
 
         call = {key: value for key, value in request.items() if value is not None}
         stream, stream_options = call.pop("stream", False), call.pop("stream_options", {})
         messages = call["messages"] = [_plain(message) for message in call["messages"]]
-        client, judge = self.prepare(send, call, name)
+        client, judge = self.prepare(send, call, known)
         response = await self._answer(send, call)
         answers = [read_choice(choice, Usage()) for choice in response.choices]
         replies = await gather(self._reword(client, judge, messages, answer, _timeout(call)) for answer in answers)
@@ -95,20 +94,15 @@ class Measurer:
         return Replay(response, include_usage=bool(stream_options.get("include_usage"))) if stream else response
 
     async def _answer(self, send: Send, call: Mapping[str, Any]) -> Any:
-        """The caller's call, with the settings that measuring prefers as far as the model takes them."""
-        preferred = {"temperature": 0, **self.measuring.answer_settings}
-        ours = {name: value for name, value in preferred.items() if name not in call}
-        if preferred.get("logprobs") and not call.get("logprobs"):
-            ours["logprobs"] = True
-        while True:
-            try:
-                return await send(**{**call, **ours})
-            except Exception as error:
-                failure = classify(error)
-                named = [name for name in ours if name.removeprefix("top_") in failure.message.lower()]
-                if failure.kind != "refused" or not named:
-                    raise
-                ours = {name: value for name, value in ours.items() if name not in named}
+        """The caller's call. Unless it sets a temperature, that is 0 where the model allows it."""
+        call = {**call, **self.measuring.answer_settings}
+        try:
+            return await send(**{"temperature": 0, **call})
+        except Exception as error:
+            failure = classify(error)
+            if "temperature" in call or failure.kind != "refused" or "temperature" not in failure.message.lower():
+                raise
+        return await send(**call)
 
     async def _reword(
         self, client: Client, judge: Judge, messages: Sequence[Message], answer: Reply, seconds: float
@@ -118,8 +112,8 @@ class Measurer:
                 return await reword(client, judge, messages, answer, self.measuring)
         except (ModelError, BudgetError, TimeoutError) as error:
             # The answer is paid for and somebody is waiting for it.
-            _log.warning("The reply goes out as the model gave it, with no estimate. %s", str(error) or "Timed out.")
-            return MeasuredReply(text=answer.text, answer=answer, action="estimate_failed")
+            reason = str(error).replace(f" {RESUME}", "") or f"The estimate took over {seconds:g} s."
+            return MeasuredReply(text=answer.text, answer=answer, action="estimate_failed", reason=reason)
 
 
 @cache

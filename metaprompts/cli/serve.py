@@ -1,5 +1,6 @@
 import logging
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -11,6 +12,7 @@ from metaprompts.cli.printing import say
 from metaprompts.errors import InputError
 from metaprompts.files import read_text
 from metaprompts.models import DEFAULT_MODEL, LiteLLMModel, load_litellm
+from metaprompts.models.router import RouterFile
 from metaprompts.progress import Progress
 from metaprompts.prompts import Library
 from metaprompts.server.listening import bind, run, url_of
@@ -21,6 +23,9 @@ def command(
     prompt: PromptName = None,
     model: ModelNames = None,
     api_base: Annotated[str | None, Option(help="The models' endpoint.", metavar="URL")] = None,
+    router: Annotated[
+        Path | None, Option(help="A LiteLLM Router's YAML. Serves its groups, or those in --model.", metavar="FILE")
+    ] = None,
     system: System = None,
     mode: ModeName = "prompt",
     host: Annotated[str, Option(help="The address to listen on. Any but loopback needs a key.")] = "127.0.0.1",
@@ -44,7 +49,7 @@ def command(
     own = read_text(system, "system prompt") if system else ""
     measurer = Measurer(measuring=measured.measuring, judge=judging.judge, judge_api_base=judging.judge_api_base)
     with bind(host, port, has_key=key is not None) as listener:
-        models = [LiteLLMModel(name, api_base=api_base) for name in model or [DEFAULT_MODEL]]
+        models = _models(model, api_base, router)
         load_litellm()
         from metaprompts.server.app import create_app
         from metaprompts.server.upstreams import Upstreams
@@ -63,6 +68,17 @@ def command(
         say(f"Base URL:   {url}/v1" + (f"\nPlayground: {url}/" if playground else ""), stderr=True)
         with suppress(KeyboardInterrupt):
             run(app, listener)
+
+
+def _models(names: list[str] | None, api_base: str | None, router: Path | None) -> list[LiteLLMModel]:
+    if router and api_base:
+        raise InputError("--router holds each deployment's address, so it takes no --api-base.")
+    if router:
+        file = RouterFile(router)
+        return [file.model(name) for name in names or file.groups]
+    if api_base and not names:
+        raise InputError("--api-base needs --model, to say which of that server's models to serve.")
+    return [LiteLLMModel(name, api_base=api_base) for name in names or [DEFAULT_MODEL]]
 
 
 def _log_to_stderr() -> None:

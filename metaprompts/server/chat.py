@@ -39,14 +39,50 @@ class ChatEndpoint:
             reply = await self._upstreams.complete(model, arguments, plain=self._plain)
             if arguments.get("stream"):
                 async with aclosing(reply):
-                    return await _stream(reply, send, seen)
+                    return await self._stream(reply, send, seen)
             response = json_response(_whole(reply, seen))
             seen.status = 200
         except Exception as error:
-            response = _failed(error, seen).response()
+            response = self._failed(error, seen).response()
         finally:
             seen.end()
         return await response(scope, receive, send)
+
+    async def _stream(self, chunks: Any, send: Send, seen: Observation) -> None:
+        async def event(data: str, *, last: bool = False) -> None:
+            await send({"type": "http.response.body", "body": f"data: {data}\n\n".encode(), "more_body": not last})
+
+        # The headers wait for the first chunk, so that an early failure still gets its own status.
+        chunk = await anext(chunks, None)
+        if chunk is None:
+            raise ApiError(502, _BROKE_OFF)
+        seen.first_chunk()
+        await send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEADERS})
+        finished: dict[int, bool] = {}
+        try:
+            while chunk is not None:
+                payload = chunk.model_dump(exclude_none=True, warnings=False)
+                for choice in payload["choices"]:
+                    ending = choice.setdefault("finish_reason", None)
+                    finished[choice["index"]] = finished.get(choice["index"]) or bool(ending)
+                seen.sent(payload)
+                await event(json.dumps(payload, separators=(",", ":")))
+                chunk = await anext(chunks, None)
+            if not finished or not all(finished.values()):
+                raise ApiError(502, _BROKE_OFF)
+        except Exception as error:
+            # An error event and no [DONE]: OpenAI's clients raise on it, and no client sees a normal ending.
+            await event(json.dumps(self._failed(error, seen).body), last=True)
+        else:
+            seen.status = 200
+            await event("[DONE]", last=True)
+
+    def _failed(self, error: Exception, seen: Observation) -> ApiError:
+        told = from_upstream(error, self._upstreams.secrets)
+        seen.status = told.status
+        if told is not error or told.status >= 500:
+            _log.warning("%s failed with %d: %.200r", seen.model, told.status, str(told))
+        return told
 
 
 def _whole(reply: Any, seen: Observation) -> dict[str, Any]:
@@ -57,41 +93,3 @@ def _whole(reply: Any, seen: Observation) -> dict[str, Any]:
             raise ApiError(502, _BROKE_OFF)
     seen.sent(payload)
     return payload
-
-
-async def _stream(chunks: Any, send: Send, seen: Observation) -> None:
-    async def event(data: str, *, last: bool = False) -> None:
-        await send({"type": "http.response.body", "body": f"data: {data}\n\n".encode(), "more_body": not last})
-
-    # The headers wait for the first chunk, so that an early failure still gets its own status.
-    chunk = await anext(chunks, None)
-    if chunk is None:
-        raise ApiError(502, _BROKE_OFF)
-    seen.first_chunk()
-    await send({"type": "http.response.start", "status": 200, "headers": _STREAM_HEADERS})
-    finished: dict[int, bool] = {}
-    try:
-        while chunk is not None:
-            payload = chunk.model_dump(exclude_none=True, warnings=False)
-            for choice in payload["choices"]:
-                ending = choice.setdefault("finish_reason", None)
-                finished[choice["index"]] = finished.get(choice["index"]) or bool(ending)
-            seen.sent(payload)
-            await event(json.dumps(payload, separators=(",", ":")))
-            chunk = await anext(chunks, None)
-        if not finished or not all(finished.values()):
-            raise ApiError(502, _BROKE_OFF)
-    except Exception as error:
-        # An error event and no [DONE]: OpenAI's clients raise on it, and no client sees a normal ending.
-        await event(json.dumps(_failed(error, seen).body), last=True)
-    else:
-        seen.status = 200
-        await event("[DONE]", last=True)
-
-
-def _failed(error: Exception, seen: Observation) -> ApiError:
-    told = from_upstream(error)
-    seen.status = told.status
-    if told is not error or told.status >= 500:
-        _log.warning("%s failed with %d: %.200r", seen.model, told.status, str(told))
-    return told

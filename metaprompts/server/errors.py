@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from starlette.responses import Response
@@ -12,7 +12,10 @@ from metaprompts.errors import InputError
 from metaprompts.models.failures import classify, redact, retry_after
 
 _TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+_TIMED_OUT = re.compile(r"TimeoutError|ReadTimeout|ConnectTimeout")
+_DROPPED = re.compile(r"MidStream|ProtocolError|ReadError|Disconnected")
 _LITELLM_PREFIX = re.compile(r"^(?:litellm\.\w+: |\w+Error: |\w+Exception - )+")
+_LITELLM_DUMP = re.compile(r" Original exception:| Received Chunk=")
 
 
 class ApiError(Exception):
@@ -42,7 +45,7 @@ def json_response(payload: Any, status: int = 200, headers: Mapping[str, str] | 
     return Response(json.dumps(payload, separators=(",", ":")), status, headers, media_type="application/json")
 
 
-def from_upstream(error: Exception) -> ApiError:
+def from_upstream(error: Exception, secrets: Sequence[str] = ()) -> ApiError:
     """What the client is told about a failed call. LiteLLM changes some statuses, so the upstream's own is sought."""
     if isinstance(error, ApiError):
         return error
@@ -51,19 +54,18 @@ def from_upstream(error: Exception) -> ApiError:
     causes = list(_causes(error))
     # LiteLLM's exceptions carry made-up responses; the innermost one is what came over the wire.
     answered = next((cause for cause in reversed(causes) if _status(cause)), None)
-    failure = classify(error)
+    failure = classify(error, secrets)
     names = " ".join(type(cause).__name__ for cause in causes)
-    if "Timeout" in type(causes[-1]).__name__ or "APITimeoutError" in names or "ReadTimeout" in names:
+    status = (_status(answered) if answered else None) or 502
+    if _TIMED_OUT.search(names):
         status = 504
-    elif failure.kind == "unreachable" or "APIConnectionError" in names or "ProtocolError" in names:
+    elif failure.kind == "unreachable" or (status == 500 and _DROPPED.search(names)) or "APIConnection" in names:
         status = 502
-    else:
-        status = (_status(answered) if answered else None) or 502
-    said = _said(answered)
+    said = _said(answered, secrets)
     wait = next((wait for cause in causes if (wait := retry_after(cause)) is not None), None)
     return ApiError(
         status,
-        said.get("message") or _LITELLM_PREFIX.sub("", failure.message),
+        said.get("message") or _LITELLM_PREFIX.sub("", _LITELLM_DUMP.split(failure.message)[0]),
         code=said.get("code"),
         param=said.get("param"),
         kind=said.get("type"),
@@ -84,10 +86,10 @@ def _status(error: BaseException) -> int | None:
     return status if isinstance(status, int) and 400 <= status < 600 else None
 
 
-def _said(error: BaseException | None) -> dict[str, str]:
+def _said(error: BaseException | None, secrets: Sequence[str]) -> dict[str, str]:
     """The fields of the upstream's own error object, without any key that it quotes."""
     try:
         fields = error.response.json()["error"]  # type: ignore[union-attr]
-        return {name: redact(value)[:2000] for name, value in fields.items() if isinstance(value, str)}
+        return {name: redact(value, secrets)[:2000] for name, value in fields.items() if isinstance(value, str)}
     except Exception:  # no response, an unread one, or a body of any other shape
         return {}

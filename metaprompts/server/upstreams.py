@@ -6,13 +6,15 @@ from typing import Any
 from metaprompts.chat.wrapper_measured import Measurer
 from metaprompts.chat.wrapper_streams import fail_if_cut
 from metaprompts.errors import did_you_mean
-from metaprompts.models import LiteLLMModel, embedded, load_litellm
+from metaprompts.models import LiteLLMModel, embedded
 from metaprompts.models.litellm_model import DEFAULT_TIMEOUT
 from metaprompts.progress import Progress
 from metaprompts.prompts import add_block, compose
 from metaprompts.prompts.compose import SEPARATOR
 from metaprompts.records import SYSTEM_ROLES, Message, message_text
 from metaprompts.server.errors import ApiError
+
+_UP_TO_THE_UPSTREAM = frozenset({"reasoning_effort", "thinking", "verbosity", "user", "response_format", "store"})
 
 
 class Upstreams:
@@ -28,6 +30,7 @@ class Upstreams:
         timeout: float | None = None,
     ) -> None:
         self.models = {model.name: model for model in models}
+        self.secrets = [secret for model in models for secret in model.secrets]
         self.system = system
         self.measurer = measurer
         # An exported prompt starts with the system text that it was measured with, which must not come twice.
@@ -37,7 +40,7 @@ class Upstreams:
         for model in models:
             model.check()
             if measurer:
-                measurer.prepare(load_litellm().acompletion, model.arguments, model.name)
+                measurer.prepare(model.send, model.arguments, model)
 
     def prepare(self, progress: Progress) -> None:
         """The slow, blocking set-up, so that no request waits for a download."""
@@ -62,8 +65,8 @@ class Upstreams:
         messages = add_block(_after(self.system, arguments["messages"]), "" if plain else self._block)
         request = {**_for_provider(model, arguments), "messages": messages, **self._options, **model.arguments}
         if self.measurer and not plain:
-            return await self.measurer.complete(load_litellm().acompletion, request, model.name)
-        return fail_if_cut(await load_litellm().acompletion(**request))
+            return await self.measurer.complete(model.send, request, model)
+        return fail_if_cut(await model.send(**request))
 
 
 def _other_names(model: LiteLLMModel) -> tuple[str, ...]:
@@ -77,9 +80,6 @@ def _for_provider(model: LiteLLMModel, arguments: Mapping[str, Any]) -> Mapping[
         return {**arguments, "allowed_openai_params": [name for name in arguments if name in _UP_TO_THE_UPSTREAM]}
     extra = {name: value for name, value in arguments.get("extra_body", {}).items() if name != "metadata"}
     return {name: value for name, value in {**arguments, "extra_body": extra}.items() if value != {}}
-
-
-_UP_TO_THE_UPSTREAM = frozenset({"reasoning_effort", "thinking", "verbosity", "user", "response_format", "store"})
 
 
 def _after(system: str, messages: Sequence[Message]) -> list[Message]:
