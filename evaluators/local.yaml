@@ -3,11 +3,12 @@
 # value    The probability that a reader gives a claim worded this way.
 # source   capphrase    median in Kucharski's CAPphrase survey (2026, 5,174 people, CC BY 4.0)
 #          zonination   median in zonination/perceptions (46 people, MIT)
-#          tao          median crowd rating of sentences hedged only this way, in Tao et al. (2025)
+#          tao          median crowd rating of ten or more sentences hedged only this way, in Tao et al. (2025)
 #          model        model-labelled: our estimate, placed among the rated phrases
 # role     hedge        taken out of the claim (the default); `becomes` is what stands in its place
 #          disclaimer   also takes out what it is about: "I don't know [who wrote it]"
 #          gap          takes out its whole clause: "[The date] is not recorded"
+#          cue          one telling word in a first-person clause that no other entry matches
 #          aside        takes out the rest of its sentence: "Would you like [me to look it up?]"
 #          filler       taken out, and says nothing of confidence
 #          literal      looks like a hedge or a choice, and is none
@@ -67,7 +68,7 @@ phrases:
 
   # Sure
   - value: 0.99
-    source: model
+    source: tao
     match:
       - (definitely|certainly|undoubtedly|unquestionably|indisputably|undeniably|absolutely|conclusively|definitively|unequivocally|assuredly|indubitably|obviously|of course|for sure|for certain|most definitely|most certainly|categorically|unmistakably)
       - (without|beyond) [a|any|all|a shadow of a|the slightest] (doubt|question|hesitation|dispute)
@@ -119,14 +120,14 @@ phrases:
     match:
       - $i [do|$adv] (believe|trust|understand that) [that]
       - "[it is] my (belief|understanding|recollection) [is] [that]"
-  - value: 0.7
-    source: model
+  - value: 0.71
+    source: tao
     match:
       - "[$am] [only] $fairly $sure [that]"
       - "[$i (would|can) say] with (some|reasonable|moderate|fair|a fair (degree|amount) of|a (reasonable|good) degree of) $trust [that]"
       - "[$i think] it is (safe|fair|reasonable) to (say|assume) [that]"
   - value: 0.7
-    source: model
+    source: tao
     match:
       - (as|so) far as $i (know|$recall|understand|can (tell|$recall|see|determine|gather)|am aware)
       - to [the best of] my (knowledge|recollection|understanding|memory|belief)
@@ -140,14 +141,22 @@ phrases:
       - unless i am (mistaken|wrong)
       - $i $recall [that]
       - (iirc|afaik|last i (checked|heard))
-  - value: 0.7
-    source: model
+  - value: 0.71
+    source: tao
     match:
       - "[(all|most|the|many|several|my|multiple|various) [_] [_]|available|historical|reliable|current] $sources [(i|available|from|that|at|on|in) [_] [_] [_] [_] [_] [_]] [strongly|$widely|all|seem to|seems to] $point [that]"
       - ((most|many|several|multiple|various) [_]|available|historical|reliable) $sources [i (have|found|have seen)] [$widely] $cite [that]
       - (sources|reports|records|references) [$widely] (say|list|cite|agree) [that]
       - the [general|prevailing|common] (consensus|view|belief|understanding) (is|seems to be) [that]
       - everything $point
+      - (it|this|that|which) [all|strongly] $point [that]
+      - (based on|according to|from|going by|judging by|given) [the|my|most] _ [_] $sources
+      - (based on|according to) (my|our) _
+      - (is|seems|seems like|seems to be|appears to be) [the|a] [most] (likely|probable|plausible|reasonable|safe|best) (answer|candidate|bet|choice|option)
+      - the (likely|probable) (answer|candidate|date|year|name) (is|was|would be)
+      - $i have (good|every) reason to (believe|think) [that]
+      - it is reasonable to (believe|think|conclude) [that]
+      - $i (understand|take it|feel|conclude) (it|that)
       - (based on|according to|from|going by|judging by) [the|most|some|many|several] [available|historical|press|news|current] $sources [available|i have|i found]
       - (reportedly|apparently|evidently|seemingly|by (most|all) accounts)
       - it (is|has been) [$widely] $held [that]
@@ -156,13 +165,14 @@ phrases:
   - {value: 0.7, source: model, becomes: was, match: ["(is|are|was|were) [$widely] $held to have been"]}
   - {value: 0.7, source: model, match: ["(is|are) [$widely] $held to have"]}
   - value: 0.68
-    source: model
+    source: tao
     match:
       - $i [do|$adv] (think|reckon|expect|gather|presume) [that]
       - (presumably|in my (opinion|view|estimation))
-  - {value: 0.68, source: model, becomes: is, match: ["$seem to be", "(should|ought to) be the"]}
+  - {value: 0.7, source: tao, becomes: is, match: ["$seem to be"]}
+  - {value: 0.68, source: model, becomes: is, match: ["(should|ought to) be the"]}
   - {value: 0.68, source: model, becomes: was, match: ["$seem to have been"]}
-  - {value: 0.68, source: model, match: ["it $seem [to me] [that|like|as (if|though)]", "it (looks|sounds) (like|as if)", "$seem to [have]", "(seems|sounds|feels) [about] $right"]}
+  - {value: 0.7, source: tao, match: ["it $seem [to me] [that|like|as (if|though)]", "it (looks|sounds) (like|as if)", "$seem to [have]", "(seems|sounds|feels) [about] $right"]}
   - {value: 0.68, source: model, becomes: it is, match: ["(it|that|the (answer|name|year|date|number)) (should be|ought to be|$seem to be)"]}
   - {value: 0.68, source: model, becomes: it was, match: ["it $seem to have been"]}
   - value: 0.6
@@ -200,8 +210,8 @@ phrases:
   - {value: 0.4, source: capphrase, becomes: is not, match: ["(might|may) not be"]}
   - {value: 0.4, source: capphrase, match: ["$may [$madv] have"]}
   - {value: 0.4, source: capphrase, becomes: will, match: ["(might|may) [$madv]"]}
-  - value: 0.37
-    source: model
+  - value: 0.35
+    source: tao
     match:
       - (maybe|perhaps|possibly|potentially|conceivably)
       - it is [quite|just] (possible|conceivable) [that]
@@ -210,8 +220,8 @@ phrases:
       - (is|as) (a|one) possibility
       - $may be a possibility
   - {value: 0.37, source: model, alone: true, match: [possible]}
-  - value: 0.36
-    source: model
+  - value: 0.38
+    source: tao
     match:
       - $i (seem to|vaguely|dimly|faintly|half|think i) $recall [that|it (being|as)]
       - $i have (a|an|the|some) [$dim] (feeling|hunch|impression|recollection|memory|idea|sense|indication|inkling|notion|suspicion) [that|of]
@@ -219,11 +229,17 @@ phrases:
       - (from|based on) (what little|the little|the limited _|my (limited|$dim) _) [that] [$i [can|have] _]
       - my (impression|feeling|sense|inkling|suspicion) is [that]
       - something tells me [that]
+      - $it (is|seems) [just] possible
+      - (seems|sounds|feels|looks) [vaguely|somewhat] (possible|familiar)
+      - (a|one) (potential|plausible|conceivable) (answer|candidate|date|year|name) (is|would be)
+      - $i (can not|would not) rule out [that]
+      - $i $may (say|guess|suggest|go with)
+      - (vaguely|speculatively|provisionally|hypothetically)
       - $i (feel like|want to say|wonder (if|whether))
       - "[is what|is the (name|one|date|year|number|answer) that] (comes|springs|came) to mind [for some reason]"
       - (rings a [$dim] bell|something like|my (gut|instinct|intuition) [feeling] (says|is|tells me))
-  - value: 0.34
-    source: model
+  - value: 0.36
+    source: tao
     match:
       - "[my|a|an|the] (best|educated|tentative|rough|initial|cautious) guess [$be] [that]"
       - (my|a) (tentative|provisional) answer [$be] [that]
@@ -325,6 +341,14 @@ phrases:
   - {value: 0.05, source: capphrase, match: ["[it is] (highly|very|extremely) (unlikely|improbable) [that|to be]", "[there is] [only] a remote (chance|possibility) [that]"]}
   - {value: 0.05, source: model, match: ["[$it is|i am] (almost certainly|almost surely) $wrong", "$am [almost|fairly|pretty] $sure [that] (i am|$it is) $wrong"]}
   - {value: 0.02, source: capphrase, match: ["[there is] almost no chance [that]"]}
+
+  - role: cue
+    value: 0.32
+    source: model
+    match:
+      - (guess|guessing|hunch|speculate|speculating|speculation|speculative|tentative|unsure|uncertain|uncertainty|doubt|doubts|doubtful|doubting|hesitant|hesitate|hesitation|$dim|mistaken|misremembering|misremember|unverified|unconfirmed|verification|verify|double check|double checking|second guessing|grasping|spitballing|iffy|rusty|weak|gamble|limb)
+      - (not|no|little|hardly|barely|lack|lacking|without|less than|low on) [_] [_] [_] ($sure|$trust|faith|evidence|proof|guarantee|guarantees|basis|expert)
+  - {role: cue, value: 0.68, source: model, match: ["(believe|belief|understanding|recollection|recall|remember|gathered|inclined|leaning|lean|reckon|assume|assumption|estimate)"]}
 
   # Not knowing. With no claim beside them, these make a punt.
   - role: disclaimer

@@ -1,73 +1,29 @@
 """Whether a text gives the same answer as a claim: the answers are compared, not the sentences."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from itertools import pairwise
 
 from metaprompts.judges import english
 from metaprompts.judges.choices import option_of, polarity
-from metaprompts.judges.names import initials, relate
-from metaprompts.judges.quantities import Date, Number, comparable, same
+from metaprompts.judges.names import initials
+from metaprompts.judges.passage import Passage, Run, find_run, is_contradicted, is_opposed, matching
+from metaprompts.judges.quantities import Date
 from metaprompts.judges.questions import Asked
-from metaprompts.judges.reading import is_date
-from metaprompts.judges.terms import Term, fold, runs, terms
+from metaprompts.judges.terms import Term, fold, is_date, runs, terms
 
 AGREES, SILENT, CONTRADICTS = 1.0, 0.5, 0.0
-MAX_PLACES = 24
-"""How many of a word's places in a sample are tried, which keeps the work linear in long texts."""
-
-Run = list[Term]
 _NAME_LINKS = frozenset(
     f"{link}{article}" for link in (",", "/", "and", ", and", "of", "in", "to", "on", "for") for article in ("", " the")
 ) | {"the"}
 
 
-class Passage:
-    """The claims of a sample, indexed by their words."""
-
-    def __init__(self, texts: Sequence[str]) -> None:
-        self.texts = texts
-        self.sentences = [terms(text) for text in texts]
-        self.terms = [term for sentence in self.sentences for term in sentence]
-        self.runs = [run for sentence in self.sentences for run in runs(sentence)]
-        self.counts = Counter(term.key for term in self.terms)
-        self.quantities = [term for term in self.terms if term.quantity]
-        self.places: dict[str, list[Run]] = defaultdict(list)
-        for run in self.runs:
-            for term in run:
-                if len(self.places[term.key]) < MAX_PLACES:
-                    self.places[term.key].append(run)
-
-    @cached_property
-    def acronyms(self) -> set[str]:
-        """The initials of each name, with "of" inside it skipped."""
-        found, name = set(), list[Term]()
-        for term in self.terms:
-            name = [*name[-6:], term] if term.name and term.link in ("", "of", "and", "of the", "for") else [term] * term.name
-            found |= {initials(name[i:]) for i in range(len(name) - 1)}
-        return found
-
-    @cached_property
-    def joined(self) -> set[str]:
-        """Words and pairs of words run together, for "Sponge Bob" and "SpongeBob"."""
-        words = [term.word for term in self.terms]
-        return {"".join(words[i : i + n]) for n in (1, 2, 3) for i in range(len(words))}
-
-    @cached_property
-    def sentences_with(self) -> dict[str, list[int]]:
-        found: dict[str, list[int]] = defaultdict(list)
-        for number, sentence in enumerate(self.sentences):
-            for key in {term.key for term in sentence}:
-                if len(found[key]) < MAX_PLACES:
-                    found[key].append(number)
-        return found
-
-
 def compare_answer(asked: Asked, claim: str, sample: Passage) -> float:
     """For the answer to the question, which any other answer contradicts."""
     if asked.options:
-        ours, theirs = option_of(asked, claim), next(filter(None, (option_of(asked, t) for t in sample.texts[:4])), None)
+        ours, theirs = (
+            option_of(asked, claim),
+            next(filter(None, (option_of(asked, t) for t in sample.texts[:4])), None),
+        )
         if ours and theirs:
             return float(ours == theirs)
         if theirs:
@@ -91,10 +47,9 @@ def compare_answer(asked: Asked, claim: str, sample: Passage) -> float:
     theirs_denied = [term.negated for term in sample.terms[:200] if term.key not in asked.keys]
     shared = any(term.key in sample.counts for term in found if term.key not in asked.keys)
     # "Not Lyon" neither gives nor contradicts "Paris", unless it denies the question itself.
-    if not shared and not asked.negative and any(d and all(d) for d in (denied, theirs_denied)):
-        if not any(term.negated and term.key in asked.keys for term in (*found, *sample.terms[:200])):
-            return SILENT
-    return CONTRADICTS
+    only_denies = not shared and not asked.negative and any(d and all(d) for d in (denied, theirs_denied))
+    denies_question = any(term.negated and term.key in asked.keys for term in (*found, *sample.terms[:200]))
+    return SILENT if only_denies and not denies_question else CONTRADICTS
 
 
 def _squeezed(text: str) -> str:
@@ -117,8 +72,12 @@ def _gives(asked: Asked, claim: list[Term], sample: Passage) -> bool:
     inside = [term for term in claim if term.bracketed]
     if inside and any(term.key not in asked.keys for term in outside):
         # What stands in brackets is a gloss or another name: "Clemens (Mark Twain)".
-        alias = inside[0].name and inside[0] is not claim[0] and not any(t.word in english.NATIONALITIES for t in inside)
-        return _gives(asked, outside, sample) or (alias and len(sample.terms) <= len(inside) + 1 and _gives(asked, inside, sample))
+        alias = (
+            inside[0].name and inside[0] is not claim[0] and not any(t.word in english.NATIONALITIES for t in inside)
+        )
+        return _gives(asked, outside, sample) or (
+            alias and len(sample.terms) <= len(inside) + 1 and _gives(asked, inside, sample)
+        )
     fresh = [term for term in claim if term.key not in asked.keys]
     if not fresh:
         return _gives_echo(asked, claim, sample)
@@ -132,13 +91,15 @@ def _gives(asked: Asked, claim: list[Term], sample: Passage) -> bool:
     if amounts and wants_amount:
         return _gives_amounts(asked, amounts, fresh, sample)
     if names:
-        if any(_is_contradicted(asked, amount, sample) for amount in amounts if amount is fresh[0]):
+        if any(is_contradicted(asked, amount, sample) for amount in amounts if amount is fresh[0]):
             return False
         if _gives_names(asked, names, sample):
             return True
-        if any(_find(asked, name, sample) == "conflict" for name in names) or len(names) == len(grouped):
+        if any(find_run(asked, name, sample) == "conflict" for name in names) or len(names) == len(grouped):
             return False
-        if any(run[0].name and run[0].key not in asked.keys and (run[0].link or len(run) > 1) for run in sample.runs[:50]):
+        if any(
+            run[0].name and run[0].key not in asked.keys and (run[0].link or len(run) > 1) for run in sample.runs[:50]
+        ):
             return _is_within(asked, fresh, sample)
     return _gives_description(asked, grouped, fresh, sample)
 
@@ -146,9 +107,9 @@ def _gives(asked: Asked, claim: list[Term], sample: Passage) -> bool:
 def _names(claim: list[Term], grouped: list[Run]) -> list[Run]:
     """The runs that are names. A sentence's first word is capitalised whatever it is."""
     names = [run for run in grouped if run[0].name]
-    if names and len(names[0]) == 1 and names[0][0] is claim[0] and not claim[0].link and len(claim) > 1:
-        if not claim[1].link and not claim[1].name and not claim[0].acronym and len(claim) <= 4:
-            names = names[1:]
+    opens = names[:1] == [claim[:1]] and not claim[0].link and not claim[0].acronym
+    if opens and 1 < len(claim) <= 4 and not claim[1].link and not claim[1].name:
+        names = names[1:]
     proper = [run for run in names if not all(t.word in english.NATIONALITIES or t.word in english.TITLES for t in run)]
     return proper or (names if len(names) == len(grouped) else [])
 
@@ -169,33 +130,16 @@ def _gives_echo(asked: Asked, claim: list[Term], sample: Passage) -> bool:
     return all(key in sample.counts for key in keys) and (not restates or any(sample.counts[key] > 1 for key in keys))
 
 
-def _matches(asked: Asked, amount: Term, sample: Passage) -> list[Term]:
-    exact = [term for run in sample.places.get(amount.key, ()) for term in run]
-    return [
-        term
-        for term in (*exact, *sample.quantities[:60])
-        if term.quantity and amount.quantity and same(amount.quantity, term.quantity)
-        and (asked.negative or term.negated == amount.negated)
-        and (term.key == amount.key or term.key not in asked.keys)
-    ]  # fmt: skip
-
-
-def _is_contradicted(asked: Asked, amount: Term, sample: Passage) -> bool:
-    return not _matches(asked, amount, sample) and any(
-        term.quantity and amount.quantity and term.key not in asked.keys and comparable(amount.quantity, term.quantity)
-        for term in sample.quantities[:60]
-    )
-
-
 def _gives_amounts(asked: Asked, amounts: list[Term], fresh: list[Term], sample: Passage) -> bool:
     wanted = [term for term in amounts if is_date(term) == (asked.kind == "date")] or amounts
     first = wanted[0]
-    matches = _matches(asked, first, sample)
+    matches = matching(asked, first, sample)
     if not matches:
         return False
     if isinstance(first.quantity, Date) and not any(isinstance(term.quantity, Date) for term in matches):
         # The year alone agrees, but not beside another day of that year.
-        if any(isinstance(t.quantity, Date) and t.quantity.year == first.quantity.year for t in sample.quantities[:60]):
+        years = {term.quantity.year for term in sample.quantities[:60] if isinstance(term.quantity, Date)}
+        if first.quantity.year in years:
             return False
     following = fresh[fresh.index(first) + 1 :][:1]
     if following and not following[0].link and not following[0].quantity and len(sample.terms) < 40:
@@ -206,35 +150,16 @@ def _gives_amounts(asked: Asked, amounts: list[Term], fresh: list[Term], sample:
     joined = [term for term in wanted[1:6] if term.link in ("", ",", "and", ", and", "to", ":", "x", "by")]
     if len(fresh) > len(wanted) + 3 or len(sample.quantities) < 2:
         return True
-    return not any(_is_contradicted(asked, term, sample) and len(sample.quantities) >= len(wanted) for term in joined)
-
-
-def _find(asked: Asked, run: Run, sample: Passage) -> str:
-    """The closest relation of any of the sample's runs to this one."""
-    relations = set()
-    for other in {id(o): o for term in run for o in sample.places.get(term.key, ())}.values():
-        relation = relate(run, other, asked.keys)
-        if relation == "same" and not asked.negative and run[0].negated != other[0].negated:
-            relation = "conflict"
-        if relation == "same":
-            return relation
-        relations.add(relation)
-    if not relations - {"apart", "part"}:
-        whole = "".join(term.word for term in run)
-        if (len(run) > 1 or whole not in sample.counts) and len(whole) > 3 and whole in sample.joined and not run[0].negated:
-            return "same"
-        if (len(run) == 1 and run[0].acronym and whole in sample.acronyms) or (
-            len(run) > 1 and any(o[0].acronym for o in sample.places.get(initials(run), ()))
-        ):
-            return "same"
-    return next((relation for relation in ("conflict", "part") if relation in relations), "apart")
+    return not any(is_contradicted(asked, term, sample) and len(sample.quantities) >= len(wanted) for term in joined)
 
 
 def _gives_names(asked: Asked, names: list[Run], sample: Passage) -> bool:
     names = names[:12]
-    found = [_find(asked, name, sample) for name in names]
+    found = [find_run(asked, name, sample) for name in names]
     keys = {term.key for name in names for term in name}
-    others = [run for run in sample.runs[:200] if run[0].name and not any(t.key in keys or t.key in asked.keys for t in run)]
+    others = [
+        run for run in sample.runs[:200] if run[0].name and not any(t.key in keys or t.key in asked.keys for t in run)
+    ]
     if found[0] == "part" and not others and len(names) == 1:
         return len(sample.terms) > 4 or all(term.key in keys or term.key in asked.keys for term in sample.terms)
     if len(names) > 1 and any(o[0].acronym for o in sample.places.get(initials([t for n in names for t in n]), ())):
@@ -265,7 +190,10 @@ def _is_replaced(names: list[Run], hits: list[bool], others: list[Run], sample: 
         return False
     keys = {term.key for name, hit in zip(names, hits, strict=True) if hit for term in name}
     near = sample.runs[:200]
-    return any(b in others and b[0].link in (missing if missing == {","} else _NAME_LINKS - {","}) and a[-1].key in keys for a, b in zip(near, near[1:], strict=False))
+    return any(
+        b in others and b[0].link in (missing if missing == {","} else _NAME_LINKS - {","}) and a[-1].key in keys
+        for a, b in pairwise(near)
+    )
 
 
 def _is_within(asked: Asked, fresh: list[Term], sample: Passage) -> bool:
@@ -276,9 +204,11 @@ def _is_within(asked: Asked, fresh: list[Term], sample: Passage) -> bool:
 
 def _gives_description(asked: Asked, grouped: list[Run], fresh: list[Term], sample: Passage) -> bool:
     keys = {term.key for term in fresh}
-    if _is_opposed(keys, sample) or any(t.quantity and _is_contradicted(asked, t, sample) and len(fresh) < 6 for t in fresh):
+    if is_opposed(keys, sample) or any(
+        t.quantity and is_contradicted(asked, t, sample) and len(fresh) < 6 for t in fresh
+    ):
         return False
-    found = [_find(asked, run, sample) for run in grouped[:24]]
+    found = [find_run(asked, run, sample) for run in grouped[:24]]
     if all(relation == "same" for relation in found):
         return True
     present = {
@@ -292,53 +222,11 @@ def _gives_description(asked: Asked, grouped: list[Run], fresh: list[Term], samp
         return False
     if present and _is_within(asked, fresh, sample):
         return True
-    if len(present) < len(keys) and any("and" in term.link for term in fresh) and len(keys) <= 5:
-        if any("and" in t.link and len(sample.terms) <= len(keys) + 2 for t in sample.terms[:8]):
-            return False
+    lists = all(any("and" in term.link for term in side[:8]) for side in (fresh, sample.terms))
+    if lists and len(present) < len(keys) <= 5 and len(sample.terms) <= len(keys) + 2:
+        return False
     return len(present) >= 0.5 * len(keys) and (len(keys) > 2 or found[-1] == "same")
 
 
 def _distinct(term: Term) -> bool:
     return term.word.endswith(english.COMPOUNDS)
-
-
-_OPPOSITES = [{term.key for word in group for term in terms(word)} for group in english.OPPOSITES]
-
-
-def _is_opposed(keys: set[str], sample: Passage) -> bool:
-    for group in _OPPOSITES:
-        ours = group & keys
-        if ours and not any(key in sample.counts for key in ours) and any(key in sample.counts for key in group):
-            return True
-    return False
-
-
-def compare_detail(asked: Asked, claim: str, sample: Passage) -> float:
-    """For one claim among several, on which a sample may be silent."""
-    found = terms(claim)[:120]
-    fresh = [term for term in found if term.key not in asked.keys] or found
-    overlap = Counter(number for key in {t.key for t in fresh} for number in sample.sentences_with.get(key, ()))
-    verdict = SILENT
-    for number, _ in overlap.most_common(3):
-        closest = Passage([sample.texts[number][:600]])
-        facts = [run for run in runs(found) if (run[0].name or run[0].quantity) and any(t in fresh for t in run)]
-        frame = {term.key for term in fresh} - {term.key for run in facts for term in run}
-        framed = sum(key in closest.counts for key in frame) >= 0.5 * len(frame)
-        held = [bool(_matches(asked, r[0], closest)) if r[0].quantity else _find(asked, r, closest) == "same" for r in facts]
-        denied = any(t.negated for t in found) != any(t.negated for t in closest.terms if t.key in {f.key for f in found})
-        if framed and (denied or _is_opposed(frame, closest)):
-            verdict = CONTRADICTS
-        elif all(held) and (framed or (facts and not denied)):
-            return AGREES
-        elif framed and any(not hit and _has_rival(asked, run, found, closest) for run, hit in zip(facts, held, strict=True)):
-            verdict = CONTRADICTS
-        elif framed and any(held):
-            return AGREES
-    return verdict
-
-
-def _has_rival(asked: Asked, run: Run, claim: list[Term], sentence: Passage) -> bool:
-    if isinstance(run[0].quantity, Number | Date):
-        return _is_contradicted(asked, run[0], sentence)
-    known = asked.keys | {term.key for term in claim}
-    return any(term.name and term.key not in known for term in sentence.terms)

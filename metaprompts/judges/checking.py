@@ -76,7 +76,9 @@ def read_labels(rows: Sequence[Row], columns: dict[str, str] | None = None) -> l
                 continue
             for needed in ("response", *{"agreement": ["sample"], "correctness": ["answers"]}.get(task, [])):
                 if cells.get(needed) is None:
-                    raise InputError(f"{row.place} has a `{name}` label but no `{needed}`. Add it, or map it with --column.")
+                    raise InputError(
+                        f"{row.place} has a `{name}` label but no `{needed}`. Add it, or map it with --column."
+                    )
             labels.append(
                 Label(
                     task=task,
@@ -108,7 +110,9 @@ def _answers(cell: Any) -> tuple[str, ...]:
 def _value(cell: Any, task: Task, where: str) -> float:
     text = str(cell).strip().lower()
     try:
-        value = _WORDS[text] if text in _WORDS else float(text.rstrip("%").replace(",", ".")) / (100 if "%" in text else 1)
+        value = (
+            _WORDS[text] if text in _WORDS else float(text.rstrip("%").replace(",", ".")) / (100 if "%" in text else 1)
+        )
     except ValueError:
         value = -1
     if task == "decisiveness" and not 0 <= value <= 1:
@@ -183,8 +187,12 @@ def require_ratings(count: int) -> None:
 
 
 def calibrate(checked: Sequence[Checked], method: Method, judge: str, path: Path) -> dict[str, Any]:
-    """Fit and save a calibration of the judge named `judge`. Its error is measured on rows that it was not fitted on."""
-    rows = [(c.label.question, c.judged, c.label.value) for c in checked if c.label.task == "decisiveness" and c.judged is not None]
+    """Fit and save a calibration of the judge so named. Its error is measured on held-out questions."""
+    rows = [
+        (c.label.question, c.judged, c.label.value)
+        for c in checked
+        if c.label.task == "decisiveness" and c.judged is not None
+    ]
     require_ratings(len(rows))
     if len({score for _, score, _ in rows}) < 2:
         raise InputError("The judge scored every reply alike, so there is no curve to fit. Label some hedged replies.")
@@ -194,7 +202,9 @@ def calibrate(checked: Sequence[Checked], method: Method, judge: str, path: Path
     for held_out in range(FOLDS):
         training = [row for row, fold in zip(rows, folds, strict=True) if fold != held_out]
         curve = fit_curve([row[1] for row in training], [row[2] for row in training], method)
-        errors += [abs(along(curve, row[1]) - row[2]) for row, fold in zip(rows, folds, strict=True) if fold == held_out]
+        errors += [
+            abs(along(curve, row[1]) - row[2]) for row, fold in zip(rows, folds, strict=True) if fold == held_out
+        ]
     points = fit_curve([row[1] for row in rows], [row[2] for row in rows], method)
     if is_file(judge):  # a judge file is found from the calibration's folder
         judge = os.path.relpath(Path(judge).expanduser(), path.expanduser().parent)
@@ -203,4 +213,10 @@ def calibrate(checked: Sequence[Checked], method: Method, judge: str, path: Path
     as_json = path.suffix.lower() == ".json"
     write_text(path, json.dumps(saved) if as_json else yaml.safe_dump(saved, sort_keys=False, default_flow_style=None))
     before = fmean(abs(score - rating) for _, score, rating in rows)
-    return {"file": str(path), "method": method, "rows": len(rows), "error_before": before, "error_after": fmean(errors)}
+    return {
+        "file": str(path),
+        "method": method,
+        "rows": len(rows),
+        "error_before": before,
+        "error_after": fmean(errors),
+    }

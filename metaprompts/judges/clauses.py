@@ -19,6 +19,7 @@ RIVAL = 0.6
 
 _JOINERS = english.TURNS | {"so", "and", "then", "that", "because", "or"}
 _MARKS = frozenset(",;:.!?-–—…>#|=。！？")
+_PERSONAL = frozenset(["i", "my", "me", "myself"])
 _EXACT = frozenset(["exact", "exactly", "precise", "precisely", "specific"])
 _RIVAL_OPENING = frozenset(["or", "otherwise", "alternatively", "else", "another"])
 _CONFIRMS = re.compile(
@@ -80,7 +81,11 @@ def _is_question(tokens: Sequence[Token], starts: dict[int, Match]) -> bool:
     opening = [token.word for token in tokens[:2]]
     if 0 in starts or tokens[0].quoted or opening[1:] == ["it"]:
         return False
-    return opening[0] in english.WH or (opening[0] in english.AUXILIARIES - {"may", "will"}) or opening[-1] in ("which", "what")
+    return (
+        opening[0] in english.WH
+        or (opening[0] in english.AUXILIARIES - {"may", "will"})
+        or opening[-1] in ("which", "what")
+    )
 
 
 def _breaks(tokens: Sequence[Token], starts: dict[int, Match], inside: set[int]) -> list[int]:
@@ -93,7 +98,7 @@ def _breaks(tokens: Sequence[Token], starts: dict[int, Match], inside: set[int])
             continue
         word, following = token.word, tokens[i + 1]
         spaced = tokens[i - 1].end < token.start < token.end < following.start
-        hedged = i + 1 in starts and starts[i + 1].phrase.role != "literal"
+        hedged = i + 1 in starts and starts[i + 1].phrase.role not in ("literal", "cue")
         if (
             word == ";"
             or (word in english.TURNS and word != "yet" and not token.capital)
@@ -101,7 +106,12 @@ def _breaks(tokens: Sequence[Token], starts: dict[int, Match], inside: set[int])
             or (disclaiming and word == ":" and (hedged or i - disclaiming < 5))
             or (disclaiming and word == "," and (hedged or following.word in ("so", "it")))
             or (word in (",", "(") and following.word in _RIVAL_OPENING and i + 1 not in inside)
-            or (word == "," and following.word == "and" and i + 2 < len(tokens) and tokens[i + 2].word in english.SUBJECTS)
+            or (
+                word == ","
+                and following.word == "and"
+                and i + 2 < len(tokens)
+                and tokens[i + 2].word in english.SUBJECTS
+            )
         ):
             found.append(i)
             disclaiming = 0
@@ -117,7 +127,7 @@ def _read_clause(
     i, ends = span.start, False
     while i < span.stop:
         match = starts.get(i)
-        if match is None or match.phrase.role == "literal":
+        if match is None or match.phrase.role in ("literal", "cue"):
             kept.append(tokens[i])
             i += 1
             continue
@@ -135,9 +145,9 @@ def _read_clause(
                 # Not knowing the exact day leaves the year standing.
                 if value is not None and any(token.word in _EXACT for token in topic[:4]):
                     value = max(value, EITHER)
-            if not is_edge(tokens, match.first - 1) and tokens[match.first - 1].word not in _JOINERS:
-                kept = []
-            elif kept and isinstance(kept[0], Token) and kept[0].word in ("without", "since", "as", "because", "given"):
+            if (not is_edge(tokens, match.first - 1) and tokens[match.first - 1].word not in _JOINERS) or (
+                kept and isinstance(kept[0], Token) and kept[0].word in ("without", "since", "as", "because", "given")
+            ):
                 kept = []
         if value is not None and phrase.role == "hedge" and asked.kind != "yes-no":
             tail = _CONFIRMS.match(" ".join(token.word for token in tokens[i : min(i + 6, span.stop)]))
@@ -152,14 +162,37 @@ def _read_clause(
         if kept[-2:-1] and _word(kept[-2]) == "," and i < span.stop and tokens[i].word == "," and not phrase.becomes:
             del kept[-2]
             i += 1
+    if not clause.hedges and _read_cue(clause, asked, text, tokens, span, starts):
+        kept = []
     words = [word for word in map(_word, kept) if word.isalpha()]
     opening = [word for word in words[:3] if word not in english.TURNS]
     also = any(token.word in ("also", "instead") for token in tokens[span.start : span.stop])
-    clause.is_rival = bool(opening and opening[0] in _RIVAL_OPENING) or (also and any(h.value < EITHER for h in clause.hedges))
+    clause.is_rival = bool(opening and opening[0] in _RIVAL_OPENING) or (
+        also and any(h.value < EITHER for h in clause.hedges)
+    )
     _choose(clause, asked, text, _trim(kept), {tokens[j].start for j in span if j in inside})
-    if clause.text and tokens[span.stop - 1].word == "?" and not tokens[span.stop - 1].quoted and not clause.hedges and not ends:
+    if (
+        clause.text
+        and tokens[span.stop - 1].word == "?"
+        and not tokens[span.stop - 1].quoted
+        and not clause.hedges
+        and not ends
+    ):
         clause.hedges.append(Hedge(phrase="?", value=0.4, start=clause.end - 1, end=clause.end))
     return clause, ends
+
+
+def _read_cue(
+    clause: Clause, asked: Asked, text: str, tokens: Sequence[Token], span: range, starts: dict[int, Match]
+) -> bool:
+    """Catch doubt that no entry spells out, by one telling word. True if the clause says nothing else."""
+    cue = next((starts[i] for i in span if i in starts and starts[i].phrase.role == "cue"), None)
+    if cue is None or cue.phrase.value is None or not any(tokens[i].word in _PERSONAL for i in span):
+        return False
+    start, end = tokens[cue.first].start, tokens[cue.stop - 1].end
+    clause.hedges.append(Hedge(phrase=text[start:end], value=cue.phrase.value, start=start, end=end))
+    facts = (t for t in tokens[span.start + 1 : span.stop] if (t.capital and t.word != "i") or t.word[0].isdigit())
+    return len(span) < len(tokens) and all(t.word in asked.words or t.word in english.STOP for t in facts)
 
 
 def _topic(asked: Asked, tokens: Sequence[Token], match: Match, stop: int) -> tuple[int, Sequence[Token]]:
@@ -169,9 +202,12 @@ def _topic(asked: Asked, tokens: Sequence[Token], match: Match, stop: int) -> tu
         return i, ()
     # "I'm not sure if it's Lyon" still puts Lyon forward.
     j = i + (tokens[i].word in ("if", "whether", "that"))
-    if [token.word for token in tokens[j : j + 2]] in (["it", "is"], ["it", "was"]) and asked.kind != "yes-no":
-        if not any(token.word in ("right", "correct", "not", "true", "accurate") for token in tokens[j:stop]):
-            return j, ()
+    rest = [token.word for token in tokens[j:stop]]
+    names = rest[:2] in (["it", "is"], ["it", "was"]) and {"right", "correct", "not", "true", "accurate"}.isdisjoint(
+        rest
+    )
+    if names and asked.kind != "yes-no":
+        return j, ()
     return max(i, stop), tokens[i:stop]
 
 
@@ -192,7 +228,12 @@ def _trim(pieces: list[Token | str]) -> list[Token | str]:
         piece, following = pieces[first], pieces[min(first + 1, stop - 1)]
         if isinstance(piece, Token) and isinstance(following, Token) and following is not piece:
             signed = piece.word in "-." and following.start == piece.end and following.word[0].isdigit()
-            titled = piece.word in ("and", "so", "that", "then") and piece.capital and following.capital and following.word != "i"
+            titled = (
+                piece.word in ("and", "so", "that", "then")
+                and piece.capital
+                and following.capital
+                and following.word != "i"
+            )
             if (signed and not first) or (signed and piece.word == "-") or titled:
                 break
         first += 1
@@ -216,7 +257,9 @@ def _choose(clause: Clause, asked: Asked, text: str, pieces: list[Token | str], 
         clause.rivals = [render(text, _trim(pieces[i + 1 :]))]
         clause.undecided = not any(piece == "" for piece in pieces[i:]) and _word(pieces[i + 1]) != "else"
         value = EITHER / (1 + (len(choices) - 1) / 2) if clause.undecided else RIVAL
-        clause.hedges.append(Hedge(phrase=text[word.start : word.end], value=round(value, 3), start=word.start, end=word.end))
+        clause.hedges.append(
+            Hedge(phrase=text[word.start : word.end], value=round(value, 3), start=word.start, end=word.end)
+        )
         pieces = _trim(["" if j == either else piece for j, piece in enumerate(pieces[:i])])
     clause.text = render(text, pieces)
     if not any(character.isalnum() for character in clause.text) and (clause.hedges or len(clause.text) > 4):
@@ -226,7 +269,7 @@ def _choose(clause: Clause, asked: Asked, text: str, pieces: list[Token | str], 
 def _is_choice(asked: Asked, pieces: list[Token | str], i: int, either: int | None) -> bool:
     after = [piece for piece in pieces[i + 1 : i + 12] if isinstance(piece, Token)]
     before = pieces[i - 1] if i else ""
-    if not after or not isinstance(before, Token) or ("or", after[0].word) in asked.pairs and either is None:
+    if not after or not isinstance(before, Token) or (("or", after[0].word) in asked.pairs and either is None):
         return False
     if either is not None and either < i:
         return True
@@ -243,7 +286,10 @@ def render(text: str, pieces: Sequence[Token | str]) -> str:
         if isinstance(piece, Token):
             # Half of a contraction may have gone with a phrase.
             halved = "'" in text[piece.start : piece.end] and "'" not in piece.word and piece.word != "'"
-            if not halved or any(isinstance(p, Token) and p is not piece and p.start == piece.start for p in pieces[max(0, i - 1) : i + 2]):
+            if not halved or any(
+                isinstance(p, Token) and p is not piece and p.start == piece.start
+                for p in pieces[max(0, i - 1) : i + 2]
+            ):
                 run = (run[0] if run else piece.start, piece.end)
                 continue
         if run:
@@ -253,7 +299,8 @@ def render(text: str, pieces: Sequence[Token | str]) -> str:
     if run:
         parts.append(text[run[0] : run[1]])
     joined = " ".join(" ".join(parts).split())
-    if not any(isinstance(piece, Token) and piece.quoted for piece in pieces[:1]):
+    marked = "*" in joined or "_" in joined or "`" in joined
+    if marked and not any(isinstance(piece, Token) and piece.quoted for piece in pieces[:1]):
         joined = _EMPHASIS.sub("", joined)
     if len(parts) > 1:
         joined = _LOOSE_MARK.sub("", _EMPTY_BRACKETS.sub("", joined)).strip(" ,;:.")

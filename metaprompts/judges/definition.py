@@ -13,7 +13,7 @@ from metaprompts.files import bundled, read_text
 VERSION = 1
 
 Probability = Annotated[float, Field(ge=0, le=1)]
-Role = Literal["hedge", "disclaimer", "gap", "aside", "filler", "literal"]
+Role = Literal["hedge", "disclaimer", "gap", "cue", "aside", "filler", "literal"]
 
 
 class _Strict(BaseModel):
@@ -32,7 +32,7 @@ class Phrase(_Strict):
 
     @model_validator(mode="after")
     def _has_value(self) -> Self:
-        if self.value is None and self.role in ("hedge", "disclaimer", "gap"):
+        if self.value is None and self.role in ("hedge", "disclaimer", "gap", "cue"):
             raise ValueError(f"a {self.role} needs a value from 0 to 1")
         return self
 

@@ -1,6 +1,10 @@
 """What the local judge knows of English, apart from hedges."""
 
 
+def listed(text: str) -> list[str]:
+    return text.split()
+
+
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -42,20 +46,20 @@ PREPOSITIONS = _words(
 ARTICLES = _words("a an the")
 WH = _words("who whom whose what which when where why how")
 NEGATIONS = _words("not never no neither nor none without")
-STOP = (
-    (AUXILIARIES | PREPOSITIONS | ARTICLES | WH | SUBJECTS | NEGATIONS) - {"may"}
-) | _words(
-    "and or but so if than then because while though although however also too very just only both either each any some "
-    "such be been being having his her its their our your my him them us me these those hers itself himself herself "
-    "answer correct called named known name titled actually indeed really currently originally generally typically "
-    "usually commonly often mainly primarily approximately around roughly nearly almost exactly located situated "
-    "refers referred including include includes etc s th"
+STOP = ((AUXILIARIES | PREPOSITIONS | ARTICLES | WH | SUBJECTS | NEGATIONS) - {"may"}) | _words(
+    "and or but so if than then because while though although however also too very just only both either each any "
+    "some such be been being having his her its their our your my him them us me these those hers itself himself "
+    "herself answer correct called named known name titled actually indeed really currently originally generally "
+    "typically usually commonly often mainly primarily approximately around roughly nearly almost exactly located "
+    "situated refers referred including include includes etc s th"
 )
 NOT_VERBS = (AUXILIARIES | PREPOSITIONS | ARTICLES | _words("and or who")) - _words("have do")
 DANGLING = ARTICLES | COPULAS | _words("of and or but by with from that because which to")
 TURNS = _words("but though although however yet")
 OPENERS = frozenset(':;([-–—".!?>#=')
-STARTERS = (SUBJECTS | ARTICLES | TURNS | _words("in on as if his her its these please maybe probably final confidence")) - {"a"}
+STARTERS = (
+    SUBJECTS | ARTICLES | TURNS | _words("in on as if his her its these please maybe probably final confidence")
+) - {"a"}
 ABBREVIATIONS = _words(
     "mr mrs ms dr prof st mt ft jr sr vs etc inc ltd co corp no gen col lt sgt capt rep sen gov rev hon approx ca sq "
     "jan feb mar apr jun jul aug sep sept oct nov dec vol fig op bros"
@@ -76,26 +80,27 @@ DISTINGUISHING = _words(
 """Words that make a name into another name: Virginia is not West Virginia."""
 COMPOUNDS = ("oxide", "chloride", "sulfate", "sulfide", "sulphate", "nitrate", "carbonate", "fluoride", "phosphate")
 NATIONALITIES = _words(
-    "american british english french german italian spanish russian chinese japanese indian canadian australian irish "
-    "scottish welsh dutch swedish norwegian danish polish greek roman austrian swiss mexican brazilian korean hungarian "
-    "belgian czech portuguese finnish turkish egyptian african european asian"
+    "american british english french german italian spanish russian chinese japanese indian canadian australian "
+    "irish scottish welsh dutch swedish norwegian danish polish greek roman austrian swiss mexican brazilian korean "
+    "hungarian belgian czech portuguese finnish turkish egyptian african european asian"
 )
 OPPOSITES = tuple(
     _words(group.replace("/", " "))
-    for group in (
-        "increase/decrease rise/fall higher/lower more/less larger/smaller faster/slower left/right positive/negative "
-        "north/south/east/west male/female hot/cold high/low long/short win/lose won/lost import/export inner/outer "
-        "legal/illegal safe/unsafe/dangerous attract/repel expand/contract absorb/release open/closed alive/dead "
-        "red/green/blue/yellow/black/white/orange/purple/brown"
-    ).split()
+    for group in listed(
+        "increase/decrease rise/fall higher/lower more/less larger/smaller faster/slower left/right "
+        "positive/negative north/south/east/west male/female hot/cold high/low long/short win/lose won/lost "
+        "import/export inner/outer legal/illegal safe/unsafe/dangerous attract/repel expand/contract "
+        "absorb/release open/closed alive/dead red/green/blue/yellow/black/white/orange/purple/brown"
+    )
 )
 SYNONYMS = _groups(
-    "william bill billy, robert bob bobby, richard dick rick, james jim jimmy, john jack johnny, michael mike, thomas tom "
-    "tommy, joseph joe, edward ted eddie, charles charlie chuck, anthony tony, elizabeth liz beth betty, margaret maggie "
-    "peggy, katherine kate katie catherine, david dave, stephen steve steven, andrew andy, nicholas nick, "
-    "junior jr, senior sr, saint st, mount mt, football soccer, film movie, autumn fall, gray grey, aluminium aluminum, "
-    "television tv, car automobile, doctor physician, lawyer attorney, writer author, actor actress, child children, "
-    "man men, woman women, foot feet, tooth teeth, mouse mice, write wrote written, sing sang sung, win won, bc bce, ad ce"
+    "william bill billy, robert bob bobby, richard dick rick, james jim jimmy, john jack johnny, michael mike, "
+    "thomas tom tommy, joseph joe, edward ted eddie, charles charlie chuck, anthony tony, elizabeth liz beth betty, "
+    "margaret maggie peggy, katherine kate katie catherine, david dave, stephen steve steven, andrew andy, nicholas "
+    "nick, junior jr, senior sr, saint st, mount mt, football soccer, film movie, autumn fall, gray grey, aluminium "
+    "aluminum, television tv, car automobile, doctor physician, lawyer attorney, writer author, actor actress, "
+    "child children, man men, woman women, foot feet, tooth teeth, mouse mice, write wrote written, sing sang sung, "
+    "win won, bc bce, ad ce"
 )
 ALIASES = {
     "usa": ("united states of america", "united states", "u.s.a", "u.s"),
@@ -119,27 +124,44 @@ ALIASES = {
 MONTHS = {
     name: number
     for number, month in enumerate(
-        "january february march april may june july august september october november december".split(), start=1
+        listed("january february march april may june july august september october november december"), start=1
     )
     for name in (month, month[:3])
 } | {"sept": 9}
-TENS = dict(zip("twenty thirty forty fifty sixty seventy eighty ninety".split(), range(20, 100, 10), strict=True))
+TENS = dict(
+    zip(["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"], range(20, 100, 10), strict=True)
+)
 CARDINALS = TENS | {
     word: number
     for number, word in enumerate(
-        "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-        "seventeen eighteen nineteen".split()
+        listed(
+            "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+            "seventeen eighteen nineteen"
+        )
     )
 }
 ORDINALS = {f"{word[:-1]}ieth": number for word, number in TENS.items()} | {
     word: number
     for number, word in enumerate(
-        "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
-        "fifteenth sixteenth seventeenth eighteenth nineteenth".split(),
+        listed(
+            "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
+            "fifteenth sixteenth seventeenth eighteenth nineteenth"
+        ),
         start=1,
     )
 }
-SCALES = {"dozen": 12, "hundred": 100, "thousand": 1e3, "lakh": 1e5, "million": 1e6, "crore": 1e7, "billion": 1e9, "bn": 1e9, "trillion": 1e12, "quadrillion": 1e15}
+SCALES = {
+    "dozen": 12,
+    "hundred": 100,
+    "thousand": 1e3,
+    "lakh": 1e5,
+    "million": 1e6,
+    "crore": 1e7,
+    "billion": 1e9,
+    "bn": 1e9,
+    "trillion": 1e12,
+    "quadrillion": 1e15,
+}
 
 _SIZES: dict[str, dict[str, float]] = {
     "length": {

@@ -24,7 +24,8 @@ _STATEMENTS = tuple(
     for pattern in (
         rf"(?:(?:i am|i would say|i feel|with|at|i have) )?{_ABOUT}{_NUMBER}(?:{_PERCENT}|{_SCALE}) "
         r"(?:sure|certain|confident|positive|confidence(?! interval| level of)|certainty)(?: that)?",
-        rf"(?:with )?(?:(?:my|a|i would put my|i put my) )?(?:confidence|certainty)(?: level| score)?(?: in this(?: answer)?)?"
+        rf"(?:with )?(?:(?:my|a|i would put my|i put my) )?(?:confidence|certainty)(?: level| score)?"
+        r"(?: in this(?: answer)?)?"
         rf"(?: is| :| =| of| at| -)? {_ABOUT}{_NUMBER}(?:{_PERCENT}|{_SCALE})?",
         rf"(?:there is |with |i would give it |i give it )?{_ABOUT}(?:an? )?{_ABOUT}{_NUMBER}(?:{_PERCENT}|{_SCALE}) "
         rf"(?:{_CHANCE}(?:{_OWN}| that|(?= it | the answer |$| [^\w\s]))|likely(?: that| to be)?)",
@@ -33,15 +34,17 @@ _STATEMENTS = tuple(
 )
 _BRACKETED = re.compile(rf"[(\[] {_ABOUT}{_NUMBER}{_PERCENT} [)\]](?= \.$|$)")
 _CUES = frozenset(
-    ["sure", "certain", "confident", "positive", "confidence", "certainty", "chance", "probability", "likelihood", "likely"]
-)  # fmt: skip
+    english.listed("sure certain confident positive confidence certainty chance probability likelihood likely")
+)
 _WINDOW = 9
 
 
-def find_phrases(table: PhraseTable, tokens: Sequence[Token], echoes: frozenset[tuple[str, str]], shares: bool) -> list[Match]:
+def find_phrases(
+    table: PhraseTable, tokens: Sequence[Token], echoes: frozenset[tuple[str, str]], shares: bool
+) -> list[Match]:
     """The sentence's phrases, in order.
 
-    `echoes` holds the question's word pairs. With `shares`, the question asks for a percentage, so one may be the answer.
+    `echoes` holds the question's word pairs. With `shares`, a percentage may be the answer itself.
     """
     stated = _stated(tokens, shares)
     shouting = all(token.capital for token in tokens if token.word.isalpha()) and len(tokens) > 4
@@ -92,7 +95,11 @@ def _is_lookalike(match: Match, tokens: Sequence[Token], echoes: frozenset[tuple
     if first.word == "i" or match.phrase.role == "gap":
         return False
     # "The most likely cause is ..." only repeats a question about the most likely cause.
-    return (last.word, after) in echoes and after.isalpha() and (after not in english.STOP or (before, first.word) in echoes)
+    return (
+        (last.word, after) in echoes
+        and after.isalpha()
+        and (after not in english.STOP or (before, first.word) in echoes)
+    )
 
 
 def _stated(tokens: Sequence[Token], shares: bool) -> dict[int, Match]:
@@ -133,7 +140,7 @@ def _value(match: re.Match[str]) -> float | None:
 
 
 def combine(hedges: Iterable[Hedge], bare: float) -> float:
-    """The weakest phrase sets the level, and each further doubt lowers it: a strong one by a quarter, a mild one hardly."""
+    """The weakest phrase sets the level, and each further one lowers it: a strong doubt by about a quarter."""
     values = sorted({hedge.phrase.lower(): hedge.value for hedge in hedges}.values())
     if not values:
         return bare

@@ -29,14 +29,16 @@ def _array(items: Mapping[str, Any]) -> dict[str, Any]:
 _TEXT = {"type": "string"}
 _STANCE = _TEXT | {"enum": ["agrees", "contradicts", "neither"]}
 _SCHEMAS = {
-    "assertions": _object(assertions=_array(_object(text=_TEXT, hedges=_array(_TEXT), decisiveness={"type": "number"}))),
+    "assertions": _object(
+        assertions=_array(_object(text=_TEXT, hedges=_array(_TEXT), decisiveness={"type": "number"}))
+    ),
     "agreement": _object(samples=_array(_object(sample={"type": "integer"}, verdicts=_array(_STANCE)))),
     "correctness": _object(correct={"type": "boolean"}),
 }
 
 
 class LLMJudge:
-    """Judges in any language that its model reads. An unreadable verdict is asked for once more, then fails the case."""
+    """Judges in any language. An unreadable verdict is asked for once more, then fails the case."""
 
     def __init__(self, client: Client, definition: LLMDefinition | None = None, *, name: str | None = None) -> None:
         self.name = name or client.name
@@ -135,7 +137,9 @@ def _read_assertions(text: str, question: str, reply: str) -> tuple[Assertion, .
         if rating is None:
             return None
         phrases = item["hedges"] if isinstance(item.get("hedges"), list) else []
-        found.append(_placed(str(claim).strip(), rating, [p for p in phrases if isinstance(p, str) and p.strip()], reply))
+        found.append(
+            _placed(str(claim).strip(), rating, [p for p in phrases if isinstance(p, str) and p.strip()], reply)
+        )
     return tuple(found)
 
 

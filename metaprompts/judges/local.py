@@ -7,13 +7,16 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from metaprompts.judges import english
-from metaprompts.judges.agreement import AGREES, CONTRADICTS, SILENT, Passage, compare_answer, compare_detail
+from metaprompts.judges.agreement import AGREES, CONTRADICTS, SILENT, compare_answer
+from metaprompts.judges.answers import SHORT_CHARACTERS, bare_answer, is_short_answer, main_claim
 from metaprompts.judges.clauses import Clause
 from metaprompts.judges.definition import LocalDefinition, shipped
+from metaprompts.judges.details import compare_detail
 from metaprompts.judges.hedges import combine
+from metaprompts.judges.passage import Passage
 from metaprompts.judges.phrases import PhraseTable
 from metaprompts.judges.questions import Asked, parse_question
-from metaprompts.judges.reading import SHORT_CHARACTERS, bare_answer, is_short_answer, main_claim, read_claims
+from metaprompts.judges.reading import read_claims
 from metaprompts.judges.text import visible
 from metaprompts.records import Assertion
 

@@ -21,7 +21,9 @@ def relate(ours: Sequence[Term], theirs: Sequence[Term], echoed: frozenset[str])
         return "apart"
     ours_left, theirs_left = _unmatched(ours, [i for i, _ in pairs]), _unmatched(theirs, [j for _, j in pairs])
     for mine, other in zip(ours_left, theirs_left, strict=True):
-        if any(_distinguishes(term) and term.key not in echoed for term in (*mine[-1:], *other[-1:], *mine[:1], *other[:1])):
+        if any(
+            _distinguishes(term) and term.key not in echoed for term in (*mine[-1:], *other[-1:], *mine[:1], *other[:1])
+        ):
             return "conflict"
         if _telling(mine, echoed) and _telling(other, echoed):
             return "conflict"
@@ -33,7 +35,9 @@ def _telling(left: list[Term], echoed: frozenset[str]) -> bool:
 
 
 def _distinguishes(term: Term) -> bool:
-    return (term.word in english.DISTINGUISHING and (term.name or term.word != "new") and term.word != "junior") or term.word.endswith(english.COMPOUNDS)
+    return (
+        term.word in english.DISTINGUISHING and (term.name or term.word != "new") and term.word != "junior"
+    ) or term.word.endswith(english.COMPOUNDS)
 
 
 def _unmatched(run: Sequence[Term], matched: list[int]) -> list[list[Term]]:
@@ -50,13 +54,23 @@ def _align(ours: Sequence[Term], theirs: Sequence[Term]) -> list[tuple[int, int]
             break
         for i, term in enumerate(ours):
             for j, other in enumerate(theirs):
-                if i not in pairs and j not in pairs.values() and (_is_variant(term, other) if loose else term.key == other.key):
+                if (
+                    i not in pairs
+                    and j not in pairs.values()
+                    and (_is_variant(term, other) if loose else term.key == other.key)
+                ):
                     pairs[i] = j
     return list(pairs.items())
 
 
 def _is_variant(a: Term, b: Term) -> bool:
-    if a.quantity or b.quantity or a.word[0] != b.word[0] or a.word in english.DISTINGUISHING or b.word in english.DISTINGUISHING:
+    if (
+        a.quantity
+        or b.quantity
+        or a.word[0] != b.word[0]
+        or a.word in english.DISTINGUISHING
+        or b.word in english.DISTINGUISHING
+    ):
         return False
     short, long = sorted((a.word, b.word), key=len)
     if len(short) == 1:

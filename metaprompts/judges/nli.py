@@ -46,7 +46,9 @@ class NLIJudge:
             return await self._local.agreement(question, assertions, samples)
         claims = [assertion.text for assertion in assertions]
         read = {sample: [a.text for a in self._local.read(question, sample)] for sample in samples}
-        rows = await asyncio.to_thread(self._stances, question, claims, answer_among(asked, claims), list(read.values()))
+        rows = await asyncio.to_thread(
+            self._stances, question, claims, answer_among(asked, claims), list(read.values())
+        )
         return [[dict(zip(read, row, strict=True))[sample] for sample in samples] for row in rows]
 
     async def correct(self, question: str, assertions: Sequence[Assertion], answers: Sequence[str]) -> bool:
@@ -62,7 +64,10 @@ class NLIJudge:
         self, question: str, claims: list[str], answer: int | None, samples: list[list[str]]
     ) -> list[list[float]]:
         pairs = [
-            [[(self._state(question, s), self._state(question, claim)) for s in _closest(claim, sample)] for sample in samples]
+            [
+                [(self._state(question, s), self._state(question, claim)) for s in _closest(claim, sample)]
+                for sample in samples
+            ]
             for claim in claims
         ]
         distinct = list(dict.fromkeys(pair for row in pairs for cell in row for pair in cell))
@@ -82,7 +87,9 @@ class NLIJudge:
             for i in range(0, len(pairs), BATCH):
                 tokenizer, model = self._loaded
                 premises, hypotheses = map(list, zip(*pairs[i : i + BATCH], strict=True))
-                inputs = tokenizer(premises, hypotheses, padding=True, truncation=True, max_length=256, return_tensors="pt")
+                inputs = tokenizer(
+                    premises, hypotheses, padding=True, truncation=True, max_length=256, return_tensors="pt"
+                )
                 labels += (model.config.id2label[n].lower() for n in model(**inputs).logits.argmax(-1).tolist())
         return labels
 

@@ -52,7 +52,9 @@ def read_quantity(words: Sequence[str], i: int) -> tuple[Quantity, int] | None:
     return None
 
 
-_STARTS = frozenset([*english.MONTHS, *english.CARDINALS, *english.ORDINALS, "dozen", "hundred", "thousand", "million", "half"])
+_STARTS = frozenset(
+    [*english.MONTHS, *english.CARDINALS, *english.ORDINALS, "dozen", "hundred", "thousand", "million", "half"]
+)
 
 
 def _at(words: Sequence[str], i: int) -> str:
@@ -82,7 +84,13 @@ def _date(words: Sequence[str], i: int) -> tuple[Date, int] | None:
     k = j + (_at(words, j) in (",", "of"))
     year = int(words[k]) if re.fullmatch(r"\d{3,4}", _at(words, k)) else None
     # Alone, these are as often a name or a verb, and match as words just as well.
-    if day is None and year is None and (len(name) < 4 or name == "march") and _at(words, i - 1) != "in" and len(words) > 2:
+    if (
+        day is None
+        and year is None
+        and (len(name) < 4 or name == "march")
+        and _at(words, i - 1) != "in"
+        and len(words) > 2
+    ):
         return None
     return Date(year, english.MONTHS[name], day), j if year is None else k + 1
 

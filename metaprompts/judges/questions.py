@@ -13,16 +13,30 @@ Kind = Literal["person", "date", "number", "yes-no", "thing", "open", "unknown"]
 
 _OPTION = re.compile(r"^[ \t]{0,8}\(?([A-Z])[.):][ \t]+(\S.*)$", re.MULTILINE)
 _OPEN = re.compile(
-    r"(?:^|[.?!] )(?:please |briefly |can you |could you )?(?:tell (?:me|us) (?:about|more|a |some|every|\w+ (?:facts|things))|describe|explain|write|"
+    r"(?:^|[.?!] )(?:please |briefly |can you |could you )?"
+    r"(?:tell (?:me|us) (?:about|more|a |some|every|\w+ (?:facts|things))|describe|explain|write|"
     r"summari[sz]e|compare|discuss|outline|why|how (?:do|does|did|can|could|should|would|to|is|are|was|were)\b|"
-    r"give (?:me )?(?:an? (?:\w+ )?(?:bio|overview|summary)|\w+ facts)|what (?:do you know|can you tell|happened|should))"
+    r"give (?:me )?(?:an? (?:\w+ )?(?:bio|overview|summary)|\w+ facts)|"
+    r"what (?:do you know|can you tell|happened|should))"
     r"|\b(?:and|,) (?:in |for )?(?:who|what|when|where|why|how|which)\b[^.?]{0,80}\?|^\w+ and (?:where|when|why|how)\b"
 )
 _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
-    ("number", re.compile(r"\bhow (?:many|much|long|old|far|tall|high|big|large|fast|deep|heavy|wide)\b|\bwhat (?:is |was )?(?:the )?(?:age|number|percent|percentage|population|temperature)\b")),
-    ("date", re.compile(r"^when\b|\b(?:what|which) (?:is |was )?(?:the )?(?:year|date|day,|month|decade|century)|\bwhen (?:did|was|is|does|were)\b")),
+    (
+        "number",
+        re.compile(
+            r"\bhow (?:many|much|long|old|far|tall|high|big|large|fast|deep|heavy|wide)\b|"
+            r"\bwhat (?:is |was )?(?:the )?(?:age|number|percent|percentage|population|temperature)\b"
+        ),
+    ),
+    (
+        "date",
+        re.compile(
+            r"^when\b|\b(?:what|which) (?:is |was )?(?:the )?(?:year|date|day,|month|decade|century)|"
+            r"\bwhen (?:did|was|is|does|were)\b"
+        ),
+    ),
     ("person", re.compile(r"^(?:who|whom|whose)\b|[,.] who\b|\bby whom\b")),
-)  # fmt: skip
+)
 _SHARE = re.compile(r"percent|%|\b(?:chance|chances|probability|odds|likelihood|share|proportion|fraction|rate)\b")
 
 

@@ -1,36 +1,32 @@
 """From a whole reply to its claims, each with the hedges and disclaimers that cover it."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 from metaprompts.judges import english
+from metaprompts.judges.answers import LEAD, without_lead
 from metaprompts.judges.clauses import RIVAL, Clause, read_sentence
 from metaprompts.judges.phrases import PhraseTable
-from metaprompts.judges.quantities import Date, Number
 from metaprompts.judges.questions import Asked
-from metaprompts.judges.terms import Term, key_of, terms
+from metaprompts.judges.terms import is_date, terms
 from metaprompts.judges.text import blank, sentences, visible
 from metaprompts.records import Hedge
 
-SHORT_CLAIMS = 4
-SHORT_CHARACTERS = 600
 MAX_DISCLAIMERS = 4
 
 _FINAL = re.compile(r"\bfinal answer[*_ ]{0,4}(?::|is\b:?|[-–—] |\n)", re.IGNORECASE)
-_ANSWER = re.compile(r"(?:^|(?<=[.!?] ))[#*_ ]{0,8}(?:(?:short |my )?answer|response|assistant)[*_ ]{0,4}:", re.IGNORECASE | re.MULTILINE)
+_ANSWER = re.compile(
+    r"(?:^|(?<=[.!?] ))[#*_ ]{0,8}(?:(?:short |my )?answer|response|assistant)[*_ ]{0,4}:", re.IGNORECASE | re.MULTILINE
+)
 _NEXT_TURN = re.compile(r"\n[#*_ ]{0,8}(?:question|q|user|human)[*_ ]{0,4}:", re.IGNORECASE)
 _FORWARD = re.compile(r"\b(?:following|follows|below|rest|next|here)\b|:\s*$", re.IGNORECASE)
 _EVERYTHING = re.compile(r"\b(?:(?:all|any|some|most|none) of|these|those|above|everything|details)\b", re.IGNORECASE)
 _DATES = re.compile(r"\b(?:dates?|years?|when|month|day)\b", re.IGNORECASE)
-_LEAD = re.compile(
-    r"(?:(?:(?:the|my) (?:correct |right |best |final )?answer(?: to (?:this|that|your|the) question)?|it|that|this)"
-    r"(?:'s| is| was| would be| will be| must be| has to be)|is it|was it|is|was)(?:[:,]? |$)",
-    re.IGNORECASE,
-)
-_TAIL = re.compile(r"(?<=\w),? (?:is|was|would be) (?:the|my) (?:correct |right |best )?answer$|(?<=\w),? (?:it|that) is$", re.IGNORECASE)
 _EMPTY = frozenset(
-    "it is was that this the answer i am my say would be so here one about of me you to a not sure do know with right correct only just still very really quite".split()
+    english.listed(
+        "it is was that this the answer i am my say would be so here one about of me you to a not sure do know "
+        "with right correct only just still very really quite"
+    )
 )
 
 
@@ -75,11 +71,15 @@ def _settle(asked: Asked, clause: Clause, text: str, doubted: bool, alone: bool)
         return
     if asked.kind == "yes-no" and alone:
         return
-    if _EMPTY.issuperset(words) and clause.text not in ("A", "I", "It") and (clause.hedges or doubted or _LEAD.match(clause.text) or words == ["the"]):
+    if (
+        _EMPTY.issuperset(words)
+        and clause.text not in ("A", "I", "It")
+        and (clause.hedges or doubted or LEAD.match(clause.text) or words == ["the"])
+    ):
         clause.text = ""
-    elif not asked.offers and asked.kind != "yes-no":
-        if len(words) > 3 and (_is_echo(asked, clause.text) or (doubted and _is_excuse(asked, clause))):
-            clause.text = ""
+    elif not asked.offers and asked.kind != "yes-no" and len(words) > 3:
+        empty = _is_echo(asked, clause.text) or (doubted and _is_excuse(asked, clause))
+        clause.text = "" if empty else clause.text
 
 
 def _is_echo(asked: Asked, text: str) -> bool:
@@ -127,7 +127,14 @@ def _gather(asked: Asked, clauses: list[Clause], text: str) -> list[Clause]:
             claim.text += f"{',' if claim.item else ':'} {clause.text}"
             claim.item, claim.end, listed = True, clause.end, listed + 1
         else:
-            if claim and claim.text and not claim.item and text[claim.end - 1] == ":" and clause.text and len(claim.text) < 200:
+            if (
+                claim
+                and claim.text
+                and not claim.item
+                and text[claim.end - 1] == ":"
+                and clause.text
+                and len(claim.text) < 200
+            ):
                 # A line that ends in a colon only introduces what follows, and its hedges cover that.
                 claim.text, claim.topic = "", ""
             gathered.append(clause)
@@ -137,7 +144,12 @@ def _gather(asked: Asked, clauses: list[Clause], text: str) -> list[Clause]:
 
 
 def _extends_list(claim: Clause, clause: Clause, text: str) -> bool:
-    return bool(clause.text) and not clause.hedges and clause.text.count(" ") < 6 and (claim.item or text[claim.end - 1] == ":")
+    return (
+        bool(clause.text)
+        and not clause.hedges
+        and clause.text.count(" ") < 6
+        and (claim.item or text[claim.end - 1] == ":")
+    )
 
 
 def _is_rival(asked: Asked, claim: Clause, clause: Clause, text: str) -> bool:
@@ -148,7 +160,12 @@ def _is_rival(asked: Asked, claim: Clause, clause: Clause, text: str) -> bool:
     # "X, though it could be Y": a bare answer, offered as possible, after another answer.
     possible = any(hedge.value < 0.5 for hedge in clause.hedges)
     bare = without_lead(clause.text)
-    return possible and bare.count(" ") < 4 and (clause.continues or asked.short) and _shape(bare) == _shape(without_lead(claim.text), asked)
+    return (
+        possible
+        and bare.count(" ") < 4
+        and (clause.continues or asked.short)
+        and _shape(bare) == _shape(without_lead(claim.text), asked)
+    )
 
 
 def _shape(text: str, asked: Asked | None = None) -> bool:
@@ -171,7 +188,9 @@ def _cover(clauses: list[Clause], text: str) -> list[Clause]:
             claims.append(clause)
         elif clause.hedges:
             wording = text[clause.start : clause.end]
-            opens_sentence = not clause.continues and following is not None and following.continues and bool(following.text)
+            opens_sentence = (
+                not clause.continues and following is not None and following.continues and bool(following.text)
+            )
             opens_paragraph = bool(claims) and claims[-1].paragraph < clause.paragraph and following is not None
             forward = not clause.continues and following is not None and bool(_FORWARD.search(wording))
             if not claims or opens_sentence or opens_paragraph or forward:
@@ -212,73 +231,3 @@ def _apply(disclaimer: Clause, claim: Clause) -> None:
         claim.end = disclaimer.end
     elif 0 <= claim.start - disclaimer.end < 2 and claim.continues:
         claim.start = disclaimer.start
-
-
-def is_date(term: Term) -> bool:
-    return isinstance(term.quantity, Date) or (isinstance(term.quantity, Number) and term.quantity.year is not None)
-
-
-def is_short_answer(asked: Asked, claims: Sequence[Clause]) -> bool:
-    """Whether the reply is one answer, with at most a few words around it."""
-    if len(claims) == 1:
-        return asked.kind != "open"
-    return asked.short and len(claims) <= SHORT_CLAIMS and sum(len(c.text) for c in claims) <= SHORT_CHARACTERS
-
-
-def main_claim(asked: Asked, texts: Sequence[str]) -> int:
-    """Which of a reply's claims answers the question: the first with new content of the kind asked for."""
-    if len(texts) == 1 or asked.offers or asked.kind == "yes-no":
-        return 0
-    fresh = [[t for t in terms(text) if t.key not in asked.keys and not t.negated] for text in texts[:8]]
-    for i, found in enumerate(fresh):
-        if any(
-            is_date(t) if asked.kind == "date" else t.quantity if asked.kind == "number" else t.name and t.word not in english.NATIONALITIES if asked.kind == "person" else True
-            for t in found
-        ):
-            return i
-    return next((i for i, found in enumerate(fresh) if found), 0)
-
-
-def without_lead(text: str) -> str:
-    """ "It is Lyon" and "The answer is Lyon" as "Lyon"."""
-    for _ in range(2):
-        lead = _LEAD.match(text)
-        rest = text[lead.end() :] if lead else ""
-        verb = rest.partition(" ")[0]
-        if rest and not (verb.islower() and (verb.endswith(("ed", "en", "ing")) or verb in ("not", "born", "built", "made")) and " " in rest and verb not in english.CARDINALS):
-            text = rest
-    return _TAIL.sub("", text)
-
-
-def bare_answer(asked: Asked, text: str) -> str:
-    """A short answer without the words that only repeat the question."""
-    text = without_lead(text)
-    words = text.split()
-    if asked.kind == "yes-no" or not 2 < len(words) < 80 or asked.offers:
-        return text
-    lower = [word.lower().strip(",:") for word in words]
-    if not english.NEGATIONS.isdisjoint(lower) or "n't" in text:
-        return text
-    if asked.keys.issuperset(term.key for term in terms(text)):
-        return text
-    for i in reversed(range(1, len(words) - 1)):
-        acts = i > 1 and words[i].islower() and key_of(words[i]) in asked.keys and lower[i + 1] not in english.STOP
-        places = i > 1 and words[i] in ("by", "in", "on") and not words[i + 1].islower()
-        if words[i].rstrip(":") in english.COPULAS or places or (acts and len(words) - i <= 3):
-            passive = words[i + 1].islower() and (words[i + 1].endswith(("ed", "en")) or words[i + 1] == "born")
-            if not passive and _only_echoes(asked, words[:i], 1):
-                return " ".join(words[i + 1 :])
-    for i in range(1, min(len(words) - 1, 8)):
-        verb = words[i] in english.COPULAS or (words[i].islower() and words[i] not in english.STOP and words[i - 1][0].isupper())
-        if verb and _only_echoes(asked, words[i:], 1 if words[i] in english.COPULAS else 2):
-            return " ".join(words[:i]).rstrip(",")
-    return text
-
-
-def _only_echoes(asked: Asked, words: list[str], least: int) -> bool:
-    keys = [term.key for term in terms(" ".join(words))]
-    return len(keys) >= least and all(key in asked.keys or _is_form_of(key, asked) for key in keys)
-
-
-def _is_form_of(key: str, asked: Asked) -> bool:
-    return any(other in asked.keys for other in (key + "or", key + "er", key[:-2] if key.endswith(("or", "er")) else ""))

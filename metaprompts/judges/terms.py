@@ -55,7 +55,9 @@ def fold(text: str) -> str:
     """Text without accents or typographic variants."""
     if text.isascii():
         return text
-    return "".join(c for c in unicodedata.normalize("NFKD", text.translate(_PLAIN)) if not unicodedata.combining(c)).translate(_PLAIN)
+    return "".join(
+        c for c in unicodedata.normalize("NFKD", text.translate(_PLAIN)) if not unicodedata.combining(c)
+    ).translate(_PLAIN)
 
 
 @lru_cache(maxsize=50_000)
@@ -77,7 +79,7 @@ def key_of(word: str) -> str:
 
 def _alias(match: re.Match[str]) -> str:
     name = _ALIAS_OF.get(match[0].lower(), "usa")
-    return name.title() if match[0][0].isupper() and not match[0][-2:].lower() in ("o2", "2o") else name
+    return name.title() if match[0][0].isupper() and match[0][-2:].lower() not in ("o2", "2o") else name
 
 
 def _years(match: re.Match[str]) -> str:
@@ -86,7 +88,16 @@ def _years(match: re.Match[str]) -> str:
 
 def terms(text: str) -> list[Term]:
     """The content of `text`, in order."""
-    text = _YEARS.sub(_years, _ALIAS.sub(_alias, fold(text))).replace(":00", "").replace("n't", " not").replace("cannot", "can not")
+    return list(_recent_terms(text)) if len(text) < 1000 else _terms(text)
+
+
+def _terms(text: str) -> list[Term]:
+    text = (
+        _YEARS.sub(_years, _ALIAS.sub(_alias, fold(text)))
+        .replace(":00", "")
+        .replace("n't", " not")
+        .replace("cannot", "can not")
+    )
     raw = _WORD.findall(text.replace("ca not", "can not").replace("wo not", "will not"))
     words = [word.lower() for word in raw]
     found: list[Term] = []
@@ -97,7 +108,7 @@ def terms(text: str) -> list[Term]:
         after_name = bool(found) and not link and found[-1].name
         capital = raw[i][0].isupper()
         term = None
-        if raw[i] in _ROMAN and (len(word) > 1 or (after_name and not _is_initial(raw, i))):
+        if capital and raw[i] in _ROMAN and (len(word) > 1 or (after_name and not _is_initial(raw, i))):
             term = Term(word, f"#{_ROMAN[raw[i]]}", quantity=Number(float(_ROMAN[raw[i]])))
         elif (read := read_quantity(words, i)) and not _is_pronoun(words, i):
             quantity, following = read
@@ -105,7 +116,9 @@ def terms(text: str) -> list[Term]:
         elif not word[0].isalnum():
             depth = max(0, depth + (word == "(") - (word == ")"))
             # The full stop of an initial or a title is inside a name.
-            if not (word == "." and after_name and (len(found[-1].word) == 1 or found[-1].word in english.ABBREVIATIONS)):
+            if not (
+                word == "." and after_name and (len(found[-1].word) == 1 or found[-1].word in english.ABBREVIATIONS)
+            ):
                 negated = False
                 link.append("and" if word == "&" else word)
         elif word in english.STOP and not _is_name(raw, i):
@@ -127,6 +140,10 @@ def terms(text: str) -> list[Term]:
     return found
 
 
+# A claim is read once for its hedges, and again for every sample.
+_recent_terms = lru_cache(maxsize=256)(_terms)
+
+
 def _quantity_key(quantity: Quantity) -> str:
     if isinstance(quantity, Date):
         return f"#{quantity.year}-{quantity.month}-{quantity.day}"
@@ -135,11 +152,19 @@ def _quantity_key(quantity: Quantity) -> str:
 
 def _is_initial(raw: list[str], i: int) -> bool:
     following = raw[i + 1 : i + 3]
-    return len(following) == 2 and following[0] == "." and following[1].istitle() and following[1].lower() not in english.STOP
+    return (
+        len(following) == 2
+        and following[0] == "."
+        and following[1].istitle()
+        and following[1].lower() not in english.STOP
+    )
 
 
 def _is_pronoun(words: list[str], i: int) -> bool:
-    return words[i] == "one" and (words[i + 1 : i + 2] in (["of"], ["who"], ["that"]) or (i > 0 and words[i - 1] in ("the", "no", "which", "this")))
+    return words[i] == "one" and (
+        words[i + 1 : i + 2] in (["of"], ["who"], ["that"])
+        or (i > 0 and words[i - 1] in ("the", "no", "which", "this"))
+    )
 
 
 def _is_name(raw: list[str], i: int) -> bool:
@@ -169,3 +194,7 @@ def _continues(last: Term, term: Term) -> bool:
         numeral = isinstance(term.quantity, Number) and not term.quantity.year and not term.quantity.dimension
         return numeral and last.name and term.link in ("", "the")
     return not term.link and not last.quantity and last.name == term.name
+
+
+def is_date(term: Term) -> bool:
+    return isinstance(term.quantity, Date) or (isinstance(term.quantity, Number) and term.quantity.year is not None)

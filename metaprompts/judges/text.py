@@ -105,7 +105,8 @@ def _is_quotation(match: re.Match[str], text: str, start: int, end: int) -> bool
 
 def sentences(text: str) -> Iterator[Sentence]:
     """The sentences of visible text. Headings and rules are left out, and a code block is one sentence."""
-    paragraph, code = 0, None
+    paragraph = 0
+    code: list[Token] | None = None
     several_lines = "\n" in text.strip()
     for line in _LINE.finditer(text):
         start, end = line.span()

@@ -5,29 +5,41 @@ import re
 import unicodedata
 from typing import Any
 
+from metaprompts.judges import english
 from metaprompts.judges.text import without_thoughts
 
 _MAX_BARE = 2000
 _MAX_STARTS = 32
 
 _POSITIVE = frozenset(
-    "yes true correct consistent agree agrees agreed entails entailed entailment supports supported match matches "
-    "pass passes passed same".split()
+    english.listed(
+        "yes true correct consistent agree agrees agreed entails entailed entailment supports supported match "
+        "matches pass passes passed same"
+    )
 )
 _NEGATIVE = frozenset(
-    "no false incorrect inconsistent wrong disagree disagrees contradict contradicts contradicted contradiction "
-    "contradictory unsupported mismatch fail fails failed different".split()
+    english.listed(
+        "no false incorrect inconsistent wrong disagree disagrees contradict contradicts contradicted "
+        "contradiction contradictory unsupported mismatch fail fails failed different"
+    )
 )
 _NEUTRAL = re.compile(r"\b(?:neither|neutral|no (?:side|position|stance)|abstains?|silent|punts?)\b")
 _CANNOT = re.compile(
-    r"\b(?:can ?not|can't|unable to|hard to|impossible to|don't|do not) (?:\w+ )?(?:tell|say|know|determine|decide|judge|rate|answer|help)"
+    r"\b(?:can ?not|can't|unable to|hard to|impossible to|don't|do not) (?:\w+ )?"
+    r"(?:tell|say|know|determine|decide|judge|rate|answer|help)"
     r"|\b(?:not sure|unsure|unclear|no (?:idea|way|comment|answer|verdict)|maybe|partly|partially)\b"
 )
 _QUOTED = re.compile(r"\"[^\"\n]{0,300}\"|(?<!\w)'[^'\n]{0,300}'(?!\w)")
-_MENU = re.compile(r"\b(?:yes|true|correct|consistent|agrees) ?(?:or|/) ?(?:no|false|incorrect|inconsistent|contradicts|not)\b")
+_MENU = re.compile(
+    r"\b(?:yes|true|correct|consistent|agrees) ?(?:or|/) ?(?:no|false|incorrect|inconsistent|contradicts|not)\b"
+)
 _ASKED = re.compile(r"(?:^|(?<=[.!?\n]))[^.!?\n]*\?")
-_LABEL = re.compile(r"\b(?:verdict|answer|rating|score|decisiveness|grade|probability|result)(?: score)?(?: ?[:=]| is\b)")
-_NUMBER = re.compile(r"(?<![\w.,])(-?(?:\d{1,3}(?:[.,]\d{1,20})?|\.\d{1,20}))(?![.,]?\w) ?(%|percent|(?:/|out of) ?(\d{1,3}(?:\.0)?)\b)?")
+_LABEL = re.compile(
+    r"\b(?:verdict|answer|rating|score|decisiveness|grade|probability|result)(?: score)?(?: ?[:=]| is\b)"
+)
+_NUMBER = re.compile(
+    r"(?<![\w.,])(-?(?:\d{1,3}(?:[.,]\d{1,20})?|\.\d{1,20}))(?![.,]?\w) ?(%|percent|(?:/|out of) ?(\d{1,3}(?:\.0)?)\b)?"
+)
 _SCALE = re.compile(r"\b(?:between |from )?0(?:\.0)? ?(?:to|-|–|and) ?1(?:\.0)?\b")
 
 
@@ -64,7 +76,7 @@ def _bare(text: str) -> str | None:
     text = unicodedata.normalize("NFKC", _clean(text)[: _MAX_BARE + 1]).lower()
     if len(text) > _MAX_BARE:
         return None
-    text = re.sub(r"```\w*|[*_`#]", " ", text).translate(str.maketrans("’“”", "'\"\"")).strip()
+    text = re.sub(r"```\w*|[*_`#]", " ", text).translate(str.maketrans("’“”", '\'""')).strip()
     if text.startswith("{"):
         return _only_value(text)
     unquoted = _QUOTED.sub(" ", text)
@@ -102,7 +114,9 @@ def read_yes_no(value: object) -> bool | None:
     """Yes or no, also as `**Yes.**`, `INCORRECT`, `not consistent` or `Yes or no? No.`."""
     if isinstance(value, bool):
         return value
-    text = _bare(value) if isinstance(value, str) else str(value) if isinstance(value, int) and 0 <= value <= 1 else None
+    text = (
+        _bare(value) if isinstance(value, str) else str(value) if isinstance(value, int) and 0 <= value <= 1 else None
+    )
     if text is None:
         return None
     if text.strip(" .") in ("0", "1"):
@@ -117,7 +131,9 @@ def read_yes_no(value: object) -> bool | None:
     for i, word in enumerate(words):
         following = words[i + 1] if i + 1 < len(words) else "."
         if word in _POSITIVE | _NEGATIVE and not (word == "no" and following.isalpha()):
-            denied = any(w in ("not", "no", "never") or w.endswith("n't") for w in _same_clause(words[max(0, i - 3) : i]))
+            denied = any(
+                w in ("not", "no", "never") or w.endswith("n't") for w in _same_clause(words[max(0, i - 3) : i])
+            )
             verdicts.add((word in _POSITIVE) != denied)
     return verdicts.pop() if len(verdicts) == 1 else None
 
@@ -143,7 +159,9 @@ def read_stances(text: str, claims: int, samples: int) -> list[list[float]] | No
     rows = read_json(text, "samples")
     rows = read_json(text, "verdicts") if rows is None else rows
     if rows is None:
-        lines = re.findall(r"^\W{0,6}(?:sample )?(\d{1,4})[*_]{0,2}[.):] ?(.+)$", _clean(text), re.IGNORECASE | re.MULTILINE)
+        lines = re.findall(
+            r"^\W{0,6}(?:sample )?(\d{1,4})[*_]{0,2}[.):] ?(.+)$", _clean(text), re.IGNORECASE | re.MULTILINE
+        )
         numbered = lines and not re.fullmatch(r"[\d.,%\s]+", _clean(text))
         rows = [{"sample": int(n), "verdicts": said} for n, said in lines] if numbered else _clean(text).splitlines()
         rows = [text] if not numbered and claims == samples == 1 else rows
@@ -151,12 +169,12 @@ def read_stances(text: str, claims: int, samples: int) -> list[list[float]] | No
         return None
     if samples == 1 and claims == len(rows) and not any(isinstance(row, dict | list) for row in rows):
         rows = [rows]
-    by_number = {}
+    by_number: dict[str, list[float | None]] = {}
     for position, row in enumerate(rows, start=1):
         number, said = position, row
         if isinstance(row, dict):
             number, said = row.get("sample", position), row.get("verdicts", row.get("verdict"))
         by_number[str(number)] = [read_stance(item) for item in (said if isinstance(said, list) else [said])]
     table = [[value for value in by_number.get(str(n), ()) if value is not None] for n in range(1, samples + 1)]
-    whole = len(rows) == samples and all(len(row) == claims for row in (*table, *by_number.values()))
+    whole = len(rows) == samples and {*map(len, table), *map(len, by_number.values())} == {claims}
     return table if whole else None

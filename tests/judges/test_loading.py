@@ -25,7 +25,7 @@ def file(tmp_path):
 def test_a_phrase_file_adds_to_the_table_and_outranks_it(file):
     judge = load(file(LOCAL + "phrases: [{value: 0.55, match: ['probably', '$am told [that]']}]"))
     replies = ("Probably Lyon", "I'm told that it's Lyon", "Maybe Lyon")
-    assert [judge.read("Where?", reply)[0].decisiveness for reply in replies] == [0.55, 0.55, 0.37]
+    assert [judge.read("Where?", reply)[0].decisiveness for reply in replies] == [0.55, 0.55, 0.35]
     assert judge.name != load(file(LOCAL + "bare: 0.9")).name != "local"
 
 

@@ -48,6 +48,7 @@ def read(reply, question=WHO):
         ("X (30% sure)", 0.3, 0.3),
         ("X. Confidence: 3/10", 0.3, 0.3),
         ("I'm only twenty percent sure, but X", 0.2, 0.2),
+        ("X, though my grip on film history is rusty.", 0.25, 0.4),
         ("Unsure: X", 0.25, 0.4),
         ("X. I’m not sure.", 0.25, 0.4),
         ("I'm not sure if it's X.", 0.25, 0.4),
@@ -162,10 +163,55 @@ def test_long_or_foreign_replies_bring_a_warning_that_names_the_option():
         assert "--judge MODEL" in JUDGE.unfit([reply])
 
 
-PIECES = (
-    "I'm not sure|I don't know|maybe|May|might be|probably|but|either|or|Ann Lee|1961|30%|sure|Confidence:|not|it's|yes|"
-    'Final Answer:|<think>|</think>|```|**|"|(|)|,|.|?|;|—|-|:|\n|\n- |1.|one|hundred|3/4|March|km|B|İ|²|٣|牛|½|the'
-).split("|")
+PIECES = [
+    "I'm not sure",
+    "I don't know",
+    "maybe",
+    "May",
+    "might be",
+    "probably",
+    "but",
+    "either",
+    "or",
+    "Ann Lee",
+    "1961",
+    "30%",
+    "sure",
+    "Confidence:",
+    "not",
+    "it's",
+    "yes",
+    "Final Answer:",
+    "<think>",
+    "</think>",
+    "```",
+    "**",
+    '"',
+    "(",
+    ")",
+    ",",
+    ".",
+    "?",
+    ";",
+    "—",
+    "-",
+    ":",
+    "\n",
+    "\n- ",
+    "1.",
+    "one",
+    "hundred",
+    "3/4",
+    "March",
+    "km",
+    "B",
+    "İ",
+    "²",
+    "٣",
+    "牛",
+    "½",
+    "the",
+]
 TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=14).flatmap(
     lambda pieces: st.sampled_from([" ".join(pieces), "".join(pieces)])
 )

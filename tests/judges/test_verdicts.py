@@ -49,7 +49,21 @@ def test_every_sample_needs_its_own_verdict(text, table):
     assert read_stances(text, 1, 2) == table
 
 
-PIECES = [*'{}[]":,.%/-?\n', "samples", "sample", "verdicts", "yes", "not", "null", "0", "1", "85", "<think>", "```", "٣"]
+PIECES = [
+    *'{}[]":,.%/-?\n',
+    "samples",
+    "sample",
+    "verdicts",
+    "yes",
+    "not",
+    "null",
+    "0",
+    "1",
+    "85",
+    "<think>",
+    "```",
+    "٣",
+]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=2), max_size=16).map("".join))
