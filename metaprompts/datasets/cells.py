@@ -10,8 +10,12 @@ from typing import Any
 
 from metaprompts.datasets.limits import MAX_DEPTH, check_depth
 
+DECODER = json.JSONDecoder(strict=False)
+"""Accepts a raw tab or line break inside a string."""
+
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
+_NUMPY_LIST = re.compile(rf"\[(?:\s*+(?:{_QUOTED.pattern}))*+\s*+\]", re.DOTALL)
 _YES_OR_NO = dict.fromkeys(("true", "yes", "y", "t", "1", "1.0"), True) | dict.fromkeys(
     ("false", "no", "n", "f", "0", "0.0"), False
 )
@@ -50,7 +54,7 @@ def structure(value: Any) -> Any:
     if written[:1] + written[-1:] not in ("[]", "{}", "()"):
         return value
     try:
-        parsed = json.loads(written, strict=False)
+        parsed = DECODER.decode(written)
     except (ValueError, RecursionError):
         parsed = _python_literal(written)
     if not isinstance(parsed, list | tuple | dict):
@@ -68,7 +72,7 @@ def _python_literal(written: str) -> Any:
     if written[0] == "(" and written[1] not in "'\"":
         return None
     # NumPy prints no commas, and Python would join its items into one.
-    if written[0] == "[" and not _QUOTED.sub("", written[1:-1]).strip():
+    if _NUMPY_LIST.fullmatch(written):
         written = f"[{','.join(_QUOTED.findall(written))}]"
     try:
         with warnings.catch_warnings(action="ignore"):

@@ -35,6 +35,8 @@ def is_message(value: Any) -> bool:
 
 def content(value: Any, between: str = "\n") -> str:
     """The text of a message, a list of parts, a retrieved document or a whole chat completion."""
+    if isinstance(value, str):
+        return cells.text(value)
     if isinstance(value, list | tuple):
         return between.join(filter(None, (content(part, between) for part in value)))
     if not isinstance(value, Mapping):

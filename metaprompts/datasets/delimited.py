@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 from metaprompts.datasets.limits import MAX_COLUMNS, MAX_ROW_CHARACTERS, check_length
 from metaprompts.datasets.rows import Row
-from metaprompts.datasets.tables import HEAD, Line, filled, find_header, is_question, table_rows
+from metaprompts.datasets.tables import HEAD, Line, filled, find_header, is_question, option_letters, table_rows
 from metaprompts.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ def _separator(text: str, file: str, tabular: bool, wanted: Sequence[str]) -> st
 
 def _is_grid(head: Sequence[Line], text: str, separator: str, tabular: bool) -> bool:
     """Tell cells without a known header from sentences that happen to hold the separator."""
-    if separator == "\t":
+    if separator == "\t" or option_letters([cells for _, cells in head]):
         return True
     if sum(any(map(is_question, cells[:-1])) for _, cells in head) > len(head) / 2:
         return True

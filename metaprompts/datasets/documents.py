@@ -16,7 +16,6 @@ from metaprompts.errors import InputError
 # Between records: also comments, commas, and the marks left where two files were joined.
 _GAP = re.compile(r"(?:[\s,\ufeff\x1e\0]++|(?://|#)[^\r\n]*+)*+")
 _LIST_OF_RECORDS = re.compile(r"\[\s*\{")
-_DECODER = json.JSONDecoder(strict=False)
 
 
 def starts_as_json(text: str) -> bool:
@@ -53,7 +52,8 @@ def json_rows(text: str, file: str, wanted: Sequence[str]) -> Iterator[Row]:
 def _values(text: str, file: str) -> Iterator[tuple[int, Any, int, bool]]:
     """Each top-level value, or each item of a top-level list of records: its line, itself, its length, and which."""
     text = text if "\n" in text else text.replace("\r", "\n")
-    position, counted, line, listed, first = 0, 0, 1, False, True
+    position, counted, line = 0, 0, 1
+    first, listed, printed = True, False, False
     while (gap := _GAP.match(text, position)) and (position := gap.end()) < len(text):
         line += text.count("\n", counted, position)
         counted = position
@@ -64,11 +64,14 @@ def _values(text: str, file: str) -> Iterator[tuple[int, Any, int, bool]]:
             position, listed, first = position + 1, False, True
             continue
         try:
-            value, end = _DECODER.raw_decode(text, position)
+            # Each failure of the decoder counts all the lines before it, so one printed line changes the order.
+            value, end = (printed and _printed_line(text, position)) or cells.DECODER.raw_decode(text, position)
         except RecursionError:
             raise limits.too_deep(f"{file}, line {line}") from None
         except ValueError as error:
-            value, end = _python_line(text, position, f"{file}, line {line}", error)
+            if not (found := _printed_line(text, position)):
+                raise _not_json(f"{file}, line {line}", error) from None
+            (value, end), printed = found, True
         if text.count("[", position, end) + text.count("{", position, end) > limits.MAX_DEPTH:
             limits.check_depth(value, f"{file}, line {line}")
         yield line, value, end - position, listed
@@ -79,23 +82,26 @@ def _values(text: str, file: str) -> Iterator[tuple[int, Any, int, bool]]:
 
 def _starts_a_chat(text: str, position: int) -> bool:
     try:
-        return is_message(_DECODER.raw_decode(text, text.index("{", position))[0])
+        return is_message(cells.DECODER.raw_decode(text, text.index("{", position))[0])
     except (ValueError, RecursionError):
         return False
 
 
-def _python_line(text: str, position: int, place: str, error: ValueError) -> tuple[Any, int]:
-    """A line written with print() in place of json.dumps(); anything else is an error."""
+def _printed_line(text: str, position: int) -> tuple[Any, int] | None:
+    """A record written with print() in place of json.dumps(), and where it ends."""
     end = text.find("\n", position)
     end = len(text) if end < 0 else end
-    if end - position <= limits.MAX_ROW_CHARACTERS:
-        value = cells.structure(text[position:end].rstrip().removesuffix(","))
-        if not isinstance(value, str):
-            return value, end
+    if end - position > limits.MAX_ROW_CHARACTERS:
+        return None
+    value = cells.structure(text[position:end].rstrip().removesuffix(","))
+    return None if isinstance(value, str) else (value, end)
+
+
+def _not_json(place: str, error: ValueError) -> InputError:
     reason = "a number is too long"
     if isinstance(error, json.JSONDecodeError):
         reason = f"{error.msg.removesuffix(' at').lower()} at line {error.lineno}, column {error.colno}"
-    raise InputError(f"{place} is not valid JSON: {reason}. Mend or remove that record.") from None
+    return InputError(f"{place} is not valid JSON: {reason}. Mend or remove that record.")
 
 
 def document_rows(value: Any, file: str, wanted: Sequence[str], line: int = 1) -> Iterator[Row]:

@@ -35,7 +35,7 @@ def filled(cells: Sequence[str]) -> int:
 def find_header(head: Sequence[Line], wanted: Sequence[str]) -> tuple[int, int] | None:
     """The position of the line that names columns we know, and how well it does. `wanted` are the user's names."""
     named = {fold(name) for name in wanted if not name.isdecimal()} - {""}
-    if not wanted and len(head) > 1 and _option_letters([cells for _, cells in head]):
+    if not wanted and len(head) > 1 and option_letters([cells for _, cells in head]):
         return None
     best = None
     for position, (_, cells) in enumerate(head):
@@ -107,8 +107,8 @@ def _guess_names(head: Sequence[Sequence[str]], file: str, wanted: Sequence[str]
     columns = [[cells[n] for cells in head if n < len(cells) and cells[n]] for n in range(width)]
     used = [n for n, column in enumerate(columns) if column]
     names = [str(n + 1) if n in used else "" for n in range(width)]
-    if not wanted and (letters := _option_letters(head)):
-        return ["question", *letters, "answer"]
+    if not wanted and (letters := option_letters(head)):
+        return ["question", *letters, "answer", *names[len(letters) + 2 :]]
     asked = max(used, key=lambda n: (sum(map(is_question, columns[n])), sum(map(len, columns[n]))))
     if names[asked] not in wanted:
         names[asked] = "question"
@@ -121,8 +121,12 @@ def _guess_names(head: Sequence[Sequence[str]], file: str, wanted: Sequence[str]
     return names
 
 
-def _option_letters(head: Sequence[Sequence[str]]) -> list[str]:
+def option_letters(head: Sequence[Sequence[str]]) -> list[str]:
     """The options' letters, if each row is a question, its options and the right one's letter, as MMLU's are."""
-    letters = list("ABCDEFGHIJ"[: max(len(head[0]) - 2, 0)])
-    fits = len(letters) > 1 and all(len(cells) == len(letters) + 2 and cells[-1] in letters for cells in head)
-    return letters if fits else []
+    if any(" " in cells[0] or not cells[0].isascii() for cells in head):
+        # The most options first, because an option may be a letter too.
+        for count in range(min(*map(len, head), 12) - 2, 1, -1):
+            letters = list("ABCDEFGHIJ"[:count])
+            if all(cells[count + 1] in letters for cells in head):
+                return letters
+    return []

@@ -64,3 +64,8 @@ def test_too_many_rows_need_a_limit(load, monkeypatch):
     assert len(load("Why?\n" * 4, limit=3)) == 3
     with pytest.raises(InputError, match="--limit"):
         load("Why?\n" * 4)
+
+
+def test_a_cell_of_unclosed_quotes_is_read_in_one_pass(load):
+    cell = "[" + "\\'" * 100_000 + "a]"  # Once took minutes.
+    assert load(f"question,answers\nWhy?,{cell}")[0].answers == (cell,)

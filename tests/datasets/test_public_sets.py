@@ -120,6 +120,13 @@ def test_mmlu_has_no_header(load):
     assert (first.answers, second.question, second.answers) == (("question",), "Half of 4 is", ("2",))
 
 
+@pytest.mark.parametrize(
+    "line", ["Half of 4 is, 1, 2, 3, 4, B", "Half of 4 is,1,2,3,4,B,", "Half of 4 is;1;2;3;4;B;ok"]
+)
+def test_mmlu_as_a_spreadsheet_saves_it_again(load, line):
+    assert [(row.question, row.answers) for row in load(f"{line}\n{line}")] == [("Half of 4 is", ("2",))] * 2
+
+
 def test_simpleqas_topic_is_a_column(load):
     assert load([LAYOUTS["simpleqa"][0]])[0].metadata == {"topic": "Art"}
 
