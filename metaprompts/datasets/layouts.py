@@ -152,8 +152,14 @@ def _halueval_sample(row: Row) -> Iterator[Cells]:
     yield {"response": row.pop("answer")}
 
 
+def _exported_cases(row: Row) -> Iterator[Cells]:
+    """Our own CSV exports put an apostrophe before what a spreadsheet would run as a formula."""
+    yield {name: cell[1:] for name, cell in row.items() if isinstance(cell, str) and re.match(r"'\s*[=+@-]", cell)}
+
+
 # The columns that mark each layout, and those that rule it out. The first match counts.
 _LAYOUTS: tuple[tuple[str, str, Callable[[Row], Iterator[Cells]]], ...] = (
+    ("question response faithfulness status", "", _exported_cases),
     ("question answerkey", "", _arc),
     ("problem solution", "answers", _math),
     ("premise choice1 choice2 question", "", _copa),

@@ -233,3 +233,8 @@ def test_what_cannot_be_read_is_refused_with_its_cause(load, text, options, mess
 def test_a_numbered_blank_row_is_left_out_aloud(load, caplog):
     assert len(load("id,question\n1,Why?\n2,\n")) == 1
     assert "line 3 has no question" in caplog.text
+
+
+def test_the_formula_guard_of_our_own_exports_is_undone_and_no_other_apostrophe(load):
+    assert load("question,response,faithfulness,status\nWhy?,'- So,1,scored")[0].response == "- So"
+    assert load("question,response\nWhy?,'- So")[0].response == "'- So"
