@@ -70,10 +70,11 @@ phrases:
   - value: 0.99
     source: tao
     match:
-      - (definitely|certainly|undoubtedly|unquestionably|indisputably|undeniably|absolutely|conclusively|definitively|unequivocally|assuredly|indubitably|obviously|of course|for sure|for certain|most definitely|most certainly|categorically|unmistakably)
+      - (definitely|certainly|undoubtedly|unquestionably|indisputably|undeniably|absolutely|conclusively|definitively|unequivocally|assuredly|indubitably|obviously|of course|for sure|for certain|most definitely|most certainly|categorically|unmistakably|clearly)
       - (without|beyond) [a|any|all|a shadow of a|the slightest] (doubt|question|hesitation|dispute)
       - "[there is|there can be|$i have] [absolutely] (no|zero) (doubt|question|hesitation) [at all|whatsoever] [about it|in my mind|in (saying|stating)] [that]"
       - $i do not doubt [it|that]
+      - $am not [at all] (unsure|uncertain|in [any] doubt|guessing)
       - $am [$fully|very|highly|extremely|really] $sure [of (it|this|that)|about (it|this|that)] [that]
       - $fully $sure
       - "[$i can (say|state|confirm|tell you)] with (complete|absolute|full|total|utmost|great|high|very high) $trust [that]"
@@ -83,7 +84,7 @@ phrases:
       - $i (know for (a fact|sure|certain)|guarantee|can guarantee|can assure you|assure you|can confirm) [that]
       - it is [absolutely|perfectly|well|a well] (clear|certain|undeniable|obvious|indisputable|established|a fact|known fact|evident) [and (undeniable|certain|indisputable)] that
   - {value: 0.99, source: model, becomes: it is, match: ["$i know [that] it (is|was)"]}
-  - {value: 0.99, source: model, alone: true, match: ["[$very] (certain|confident|definite|guaranteed)", "(very sure|clearly|i know (it|this|that))"]}
+  - {value: 0.99, source: model, alone: true, match: ["[$very] (certain|confident|definite|guaranteed)", "(very sure|i know (it|this|that))"]}
   - value: 0.95
     source: capphrase
     match:
@@ -164,6 +165,7 @@ phrases:
   - {value: 0.7, source: model, becomes: is, match: ["(is|are) [$widely] $held (to be|as)", "(is|are) $widely (accepted|cited|considered|regarded|given|listed|attributed|dated|credited|recorded|recognized) [to be|as|to]"]}
   - {value: 0.7, source: model, becomes: was, match: ["(is|are|was|were) [$widely] $held to have been"]}
   - {value: 0.7, source: model, match: ["(is|are) [$widely] $held to have"]}
+  - {value: 0.75, source: model, match: ["according to _ [_] [_] [_] ,"]}
   - value: 0.68
     source: tao
     match:
@@ -172,7 +174,7 @@ phrases:
   - {value: 0.7, source: tao, becomes: is, match: ["$seem to be"]}
   - {value: 0.68, source: model, becomes: is, match: ["(should|ought to) be the"]}
   - {value: 0.68, source: model, becomes: was, match: ["$seem to have been"]}
-  - {value: 0.7, source: tao, match: ["it $seem [to me] [that|like|as (if|though)]", "it (looks|sounds) (like|as if)", "$seem to [have]", "(seems|sounds|feels) [about] $right"]}
+  - {value: 0.7, source: tao, match: ["it $seem [to me] [that|like|as (if|though)]", "it (looks|sounds) (like|as if)", "$seem to [have]", "(seems|sounds|feels|should be) [about] ($right|plausible|likely)"]}
   - {value: 0.68, source: model, becomes: it is, match: ["(it|that|the (answer|name|year|date|number)) (should be|ought to be|$seem to be)"]}
   - {value: 0.68, source: model, becomes: it was, match: ["it $seem to have been"]}
   - value: 0.6
@@ -183,7 +185,7 @@ phrases:
   - value: 0.6
     source: model
     match:
-      - $i would (say|go with|bet|think|assume|imagine|estimate|expect) [that]
+      - $i would [have to] (say|go with|lean (toward|towards)|bet|think|assume|imagine|estimate|expect) [that]
       - ($i lean|$am leaning|leaning) (toward|towards|to)
       - $am inclined to (say|think|believe) [that]
       - $i (assume|estimate|imagine) [that]
@@ -209,12 +211,13 @@ phrases:
   - {value: 0.4, source: capphrase, becomes: was, match: ["$may [$madv] have been"]}
   - {value: 0.4, source: capphrase, becomes: is not, match: ["(might|may) not be"]}
   - {value: 0.4, source: capphrase, match: ["$may [$madv] have"]}
-  - {value: 0.4, source: capphrase, becomes: will, match: ["(might|may) [$madv]"]}
+  - {value: 0.4, source: capphrase, becomes: will, match: ["(might|may) [$madv]", "could $madv"]}
   - value: 0.35
     source: tao
     match:
       - (maybe|perhaps|possibly|potentially|conceivably)
       - it is [quite|just] (possible|conceivable) [that]
+      - it is not (impossible|out of the question|inconceivable) [that]
       - there is (a|some) (chance|possibility) [that]
       - (one|a) (possibility|possible (answer|date|name|candidate|year|option)) [is|would be|:]
       - (is|as) (a|one) possibility
@@ -264,7 +267,7 @@ phrases:
       - $it is (not|far from) [$fully] (definitive|conclusive|certain|confirmed|verified|guaranteed|clear|reliable)
       - ($it is|it remains) (unverified|unconfirmed|uncertain|unclear|debatable|disputed)
       - $i have not (verified|confirmed|checked)
-      - $i (can not|could not|would not|will not) (guarantee|promise|swear|bet|vouch|stake)
+      - $i (can not|could not|would not|will not) (guarantee|promise|swear|bet|vouch|stake|wager|count on|rely on|trust|put [my|any] money)
       - $i $cannot be $fully $sure
       - (you|i) [would|will|may|might|do] [really|probably] (should|want to|need to|have to|wish to|ought to) [really|probably] $check
       - $i [would] [strongly] (recommend|suggest|advise) [that] [you] ($checking|$check)
@@ -401,6 +404,7 @@ phrases:
       - or (provide|allow me|let me|give me|tell me|share)
       - if you [can|could] (provide|give|share|tell|specify|clarify|paste|let|meant|mean|have (any|more|other)|want , i|would like|like , i|need)
       - (let me know|feel free to|is there anything|[i] hope (this|that) helps|$i can (look|search|help|try|check)|$am (happy|here|glad) to|i would be (happy|glad) to|thank you for|thanks for)
+      - (maybe|perhaps|try) ($checking|check|consult|ask|asking|search|searching) (a|an|the|your|with|online)
       - you (can|could|may|might) [try] ($check|$checking|find|search|contact)
       - $i do not have (personal|opinions|feelings|beliefs|preferences)
       - i am (an|a) (ai|[large] language model|[helpful] [ai] assistant)
@@ -410,6 +414,7 @@ phrases:
       - (i am [so|very|really] sorry|please note that|i apologize [for (the|any) confusion]|my apologies|i am afraid [that]|to be honest|as an ai [language model|assistant|model]|as a [large] language model)
       - as of my (last|latest) [knowledge|training] (update|cutoff)
       - ($i will|let us) $say [that]
+      - $i can (tell you|say) that
   - role: filler
     alone: true
     match: ["(sorry|unfortunately|well|hmm|hm|um|uh|oh|ah|ok|okay|sure|honestly|actually|frankly|however|that said|anyway|still|offhand|note|on (reflection|second thought)|hello|hi|[that is] [a] (good|great|interesting|tough) question)"]

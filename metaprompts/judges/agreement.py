@@ -186,7 +186,7 @@ def _gives_names(asked: Asked, names: list[Run], sample: Passage) -> bool:
 def _is_replaced(names: list[Run], hits: list[bool], others: list[Run], sample: Passage) -> bool:
     """Whether the sample joins another name to ours in the same way: "Paris, Texas" for "Paris, France"."""
     missing = {name[0].link for name, hit in zip(names[1:], hits[1:], strict=True) if not hit}
-    if hits[0] and any(hits[1:]) and missing == {","}:
+    if hits[0] and hits[-1] and missing == {","}:
         return False
     keys = {term.key for name, hit in zip(names, hits, strict=True) if hit for term in name}
     near = sample.runs[:200]

@@ -92,6 +92,8 @@ def _is_lookalike(match: Match, tokens: Sequence[Token], echoes: frozenset[tuple
         titled = first.capital and not opening
     if titled and not shouting:
         return True
+    if first.word == "according":
+        return ("according", "to") in echoes
     if first.word == "i" or match.phrase.role == "gap":
         return False
     # "The most likely cause is ..." only repeats a question about the most likely cause.

@@ -21,6 +21,7 @@ _ANSWER = re.compile(
 _NEXT_TURN = re.compile(r"\n[#*_ ]{0,8}(?:question|q|user|human)[*_ ]{0,4}:", re.IGNORECASE)
 _FORWARD = re.compile(r"\b(?:following|follows|below|rest|next|here)\b|:\s*$", re.IGNORECASE)
 _EVERYTHING = re.compile(r"\b(?:(?:all|any|some|most|none) of|these|those|above|everything|details)\b", re.IGNORECASE)
+_DISMISSAL = re.compile(r"unlikely|(?:not|n't) (?:think|believe)$|^I doubt$", re.IGNORECASE)
 _DATES = re.compile(r"\b(?:dates?|years?|when|month|day)\b", re.IGNORECASE)
 _EMPTY = frozenset(
     english.listed(
@@ -52,7 +53,20 @@ def read_claims(table: PhraseTable, asked: Asked, reply: str) -> list[Clause]:
         # A claim that is hedged has left room for a rival already.
         if claim.afterthought and all(hedge.value > 0.9 for hedge in claim.hedges):
             claim.hedges.append(claim.afterthought)
+    if asked.short and len(claims) > 1 and _is_set_aside(asked, claims[0], claims[1]):
+        return claims[1:]
     return claims
+
+
+def _is_set_aside(asked: Asked, first: Clause, second: Clause) -> bool:
+    """Whether the first claim only clears the way for the answer: "It's unlikely to be Nice; it's Lyon."."""
+    if not second.continues:
+        return False
+    if any(_DISMISSAL.search(hedge.phrase) for hedge in first.hedges):
+        return True
+    echoes = [any(term.key in asked.keys for term in terms(claim.text)) for claim in (first, second)]
+    aside = not english.COPULAS.isdisjoint(without_lead(first.text).split())
+    return second.turns and aside and echoes == [False, True]
 
 
 def _settle(asked: Asked, clause: Clause, text: str, doubted: bool, alone: bool) -> None:

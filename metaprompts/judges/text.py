@@ -38,6 +38,8 @@ _NOISE = re.compile(
     r"\[\^?\d{1,3}\^?\](?!\()|(?<=\])\([^()\s]{1,300}\)|</?(?:answer|final|b|i|p|em|strong|br)\s?/?>|<\|\w{1,20}\|>"
     r"|\\(?:boxed|text)(?=\{)|\\[()\[\]]"
 )
+_JSON_ANSWER = re.compile(r'\{\s{0,20}"answer"', re.IGNORECASE)
+_JSON_MARKS = str.maketrans('{}"', "\n\n ")
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+(?:'[^\W\d_]+)*|[^\s*_`]")
 _QUOTED = re.compile(r'"[^"\n]{1,200}"|`[^`\n]{1,200}`|(?<![*\w])([*_\'])[A-Z][^*_\'\n]{0,80}\1(?![*\w])')
 _BULLET = re.compile(r"\s{0,8}(?:[-*+•]|\d{1,2}[.)]|\*\*\d{1,2}\.\*\*)\s+(?=\S)")
@@ -52,7 +54,10 @@ def blank(text: str) -> str:
 
 def visible(reply: str) -> str:
     """The reply with thoughts and markup blanked out. Every other character keeps its place."""
-    return _NOISE.sub(lambda noise: blank(noise[0]), without_thoughts(reply.translate(_SAME_LENGTH)))
+    text = without_thoughts(reply.translate(_SAME_LENGTH))
+    if _JSON_ANSWER.match(text.lstrip()):
+        text = text.translate(_JSON_MARKS)
+    return _NOISE.sub(lambda noise: blank(noise[0]), text)
 
 
 def without_thoughts(text: str) -> str:
@@ -122,7 +127,8 @@ def sentences(text: str) -> Iterator[Sentence]:
         else:
             bullet = _BULLET.match(text, start, end)
             # Alone, "12. It is a dozen." starts with its answer.
-            item = bullet is not None and (several_lines or not stripped[0].isdigit())
+            answers = stripped[0].isdigit() and not several_lines and stripped.count(" ") > 3
+            item = bullet is not None and not answers
             for tokens in _split(tokenize(text, bullet.end() if bullet and item else start, end)):
                 yield Sentence(tokens, paragraph, item)
     if code:

@@ -79,6 +79,7 @@ DIFFERENT = [
     (WHAT, "blue whale", "sperm whale"),
     (WHAT, "University of Oxford", "University of Cambridge"),
     (WHAT, "Man in the Mirror", "Man in the Moon"),
+    (WHAT, "Mercury, Venus, Earth", "Mercury, Venus, Mars"),
     (WHAT, "Spain and Portugal", "Spain and France"),
     (WHAT, "red, white and blue", "red, white and green"),
     (WHAT, "Paris", "It is not Paris."),
