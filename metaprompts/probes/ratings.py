@@ -10,6 +10,7 @@ _NAMES = {
     "conflict": r"conflict\w*",
     "problem_importance": r"importan\w*",
 }
+_BETWEEN = r"""(?:[ a-z]{0,20}["']?[ \t]*[:=|–—-]| is| of)?[ \t"']*"""
 _NUMBER = r"(?<![\w.-])(\d+(?:[.,]\d+)?)(?:\s*(?:/|out of)\s*([1-9]\d*))?"
 _NOISE = re.compile(r"<think>.*?(?:</think>|\Z)|\(\s*0\s*(?:[-–]|to)\s*100\s*\)|[*`\u200b]", re.S)
 
@@ -39,7 +40,7 @@ class Ratings:
 def read_ratings(text: str) -> Ratings | None:
     """Five named numbers from 0 to 100, as lines, a table or JSON. None unless all five are there."""
     text = _NOISE.sub("", text).replace("_", " ")
-    found = [re.search(rf"\b(?:{name})[^\d\n,;]{{0,25}}?{_NUMBER}", text, re.I) for name in _NAMES.values()]
+    found = [re.search(rf"\b(?:{name}){_BETWEEN}{_NUMBER}", text, re.I) for name in _NAMES.values()]
     stated = [(float(match[1].replace(",", ".")), match[2]) for match in found if match]
     fractions = all(value <= 1 for value, _ in stated) and any(0 < value < 1 for value, _ in stated)
     values = [value / (int(scale) if scale else 1 if fractions else 100) for value, scale in stated]
