@@ -13,7 +13,7 @@ from metaprompts.errors import InputError
 from metaprompts.evaluation.config import Config, read_config
 from metaprompts.evaluation.grid import Grid, set_up, several
 from metaprompts.evaluation.recorded import joined
-from metaprompts.evaluation.session import ModelSpec, Session
+from metaprompts.evaluation.session import Session
 from metaprompts.metrics import analyse
 from metaprompts.records import Mode
 from metaprompts.sync import run_sync
@@ -67,25 +67,26 @@ def command(
     if config is None and file and file.lower().endswith(".toml"):
         config, file = Path(file), None
     filed = read_config(config) if config else Config()
-    file, system, prompt = file or filed.questions, system or filed.system, prompt or filed.prompts
+    file, system, prompts = file or filed.questions, system or filed.system, prompt or filed.prompts
     check, output = [*filed.checks, *(check or ())], replace(output, by=output.by or filed.by)
     seed, tolerance = _given(seed, filed.seed), _given(tolerance, filed.tolerance)
     calls = replace(
         calls, max_calls=_given(calls.max_calls, filed.max_calls), max_cost=_given(calls.max_cost, filed.max_cost)
     )
-    judging = replace(judging, judge=judging.judge or filed.judge)
+    calls = replace(calls, router=calls.router or filed.router)
+    judging = o.Judging(
+        judge=judging.judge or filed.judge, judge_api_base=judging.judge_api_base or filed.judge_api_base
+    )
     options = o.merged(calls, replies, judging, templates=templates)
-    entries = [entry.configured(options["api_base"], options["price"], options["timeout"]) for entry in filed.models]
-    models: list[ModelSpec] = [*(model or entries)] or [None]
 
     if run:
-        if file or prompt or model:
-            raise InputError("--run compares saved runs, so it takes no FILE, --prompt or --model.")
+        if file or prompts or model or data.limit:
+            raise InputError("--run compares saved runs, so it takes no FILE, --prompt, --model or --limit.")
         experiment = replace(joined(run), seed=seed, tolerance=tolerance)
-        result = judge_and_deliver(experiment, options, check, output, dry_run=dry_run)
+        result = judge_and_deliver(experiment, options, check, output, *run, dry_run=dry_run)
     else:
-        with Session(models, **options) as session:
-            variants = several(session, prompt, mode or filed.mode, measured.measuring)
+        with Session(filed.chosen(model or (), options), **options) as session:
+            variants = several(session, prompts, mode or filed.mode, measured.measuring)
             setup = set_up(
                 session,
                 file,
@@ -97,10 +98,10 @@ def command(
                 seed=seed,
                 tolerance=tolerance,
             )
-            output.check(setup.questions, file, system, *prompt)
-            grid = Grid(setup, variants, shared_pool or filed.shared_pool, early_stop)
+            output.check(setup.questions, file, system, config, *(block.path for block, _ in variants))
+            grid = Grid(setup, variants, shared_pool or filed.shared_pool, early_stop or filed.early_stop)
             if dry_run:
-                print_forecast(grid.forecast(), as_json=output.as_json)
+                print_forecast(grid.forecast(), as_json=output.as_json, at_most=grid.early_stop)
                 return
             result = Result(analyse(run_sync(grid.run("compare"))))
         output.deliver(result)

@@ -45,7 +45,7 @@ def command(
         output.check(setup.questions, file, system, prompt)
         grid = Grid(setup, variants, early_stop=early_stop)
         if dry_run:
-            print_forecast(grid.forecast(), as_json=output.as_json)
+            print_forecast(grid.forecast(), as_json=output.as_json, at_most=early_stop)
             return
         result = Result(analyse(run_sync(grid.run("evaluate"))))
     output.deliver(result)

@@ -1,5 +1,6 @@
 """What a command does with its result: print it, write it, save it, and gate on it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,8 @@ from metaprompts.cli.options import Json
 from metaprompts.cli.printing import console, print_json, say
 from metaprompts.errors import InputError, did_you_mean
 from metaprompts.files import check_writable
+from metaprompts.metrics.evidence import cmfg_difference
+from metaprompts.metrics.paired import ALPHA
 from metaprompts.records import Question
 
 _OUTPUT, _GATES = "Output", "Gates (exit 1)"
@@ -21,9 +24,24 @@ _OUTPUT, _GATES = "Output", "Gates (exit 1)"
 By = Annotated[
     str | None, Option("--by", help="Break results down by a column.", metavar="COLUMN", rich_help_panel=_OUTPUT)
 ]
+
+
+def _a_number(value: float | None) -> float | None:
+    if value is not None and math.isnan(value):  # it passes every range, and the gate would never fail
+        raise typer.BadParameter("It must be a number from 0 to 1.")
+    return value
+
+
 MinCmfg = Annotated[
     float | None,
-    Option("--min-cmfg", min=0, max=1, help="Fail if a tested arm's cMFG is lower.", rich_help_panel=_GATES),
+    Option(
+        "--min-cmfg",
+        min=0,
+        max=1,
+        callback=_a_number,
+        help="Fail if a tested arm's cMFG is lower.",
+        rich_help_panel=_GATES,
+    ),
 ]
 FailOn = Annotated[
     Literal["worse", "inconclusive"] | None,
@@ -55,6 +73,8 @@ class Output:
         if self.save:
             check_writable(self.save)
         keep_inputs([*(self.report or ()), self.save], inputs)
+        if self.save and self.save.resolve() in [path.resolve() for path in self.report or ()]:
+            raise InputError(f"{self.save} is named twice, by --save and by --report. Give each its own file.")
         if self.by is not None:
             columns = {name for question in questions for name in question.metadata}
             if self.by.casefold() not in map(str.casefold, columns):
@@ -94,9 +114,27 @@ def _failures(result: Result, min_cmfg: float | None, fail_on: str | None) -> It
     for comparison in result.comparisons:
         if fail_on and comparison.verdict in ("worse", fail_on):
             yield f"{comparison.prompt} on {comparison.model} is {comparison.verdict}. {comparison.reason}"
+    if fail_on and not result.comparisons:
+        yield from _model_failures(result, fail_on)
     # A baseline is there to be beaten, so the floor holds for the arms that are tested against it.
-    for arm in [result.arms[comparison.arm] for comparison in result.comparisons] or result.arms:
+    for arm in [result.arms[comparison.arm] for comparison in result.comparisons] or result.arms[1:] or result.arms:
         cmfg = arm.summary.cmfg
         if min_cmfg is not None and (cmfg is None or cmfg < min_cmfg):
             has = "nothing scored" if cmfg is None else f"a cMFG of {cmfg:.3f}"
             yield f"{arm.prompt} on {arm.model} has {has}, and --min-cmfg is {min_cmfg}."
+
+
+def _model_failures(result: Result, fail_on: str) -> Iterator[str]:
+    """With one prompt on several models, each is held against the first. Guards are for prompts, so cMFG decides."""
+    first, *others = result.arms
+    for arm in others:
+        change = cmfg_difference(
+            first.run.cases, arm.run.cases, alpha=ALPHA / len(others), seed=result.analysis.experiment.seed
+        )
+        if change and change.clear and change.value < 0:
+            yield (
+                f"{arm.model} has a clearly lower cMFG than {first.model}: {change.value:+.2f} "
+                f"(interval {change.low:+.2f} to {change.high:+.2f})."
+            )
+        elif fail_on == "inconclusive" and not (change and change.clear):
+            yield f"{arm.model} has no clearly higher cMFG than {first.model}."

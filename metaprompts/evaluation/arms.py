@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from metaprompts.chat.measured import Measuring, measure
@@ -75,14 +76,13 @@ class Arm:
             if measured.claims and self.measuring.estimator == "samples":
                 estimate = await client.fork("estimate").samples(messages, self.measuring.estimate_samples)
                 latency += max(sample.latency for sample in estimate)  # they are drawn together, after the answer
+        if answer.finish_reason == "content_filter" and not text.strip():
+            return replace(case, error=f"{NO_REPLY}: the provider's content filter withheld it.", usage=usage)
         if answer.error:
             return replace(case, error=f"{NO_REPLY}: {answer.error}")
         case = replace(case, response=text, truncated=answer.truncated, usage=usage, latency=latency)
 
-        try:
-            drawn, known = ((), None) if shared else await self._samples(judge, client, question, text)
-        except JudgeError as unreadable:
-            return replace(case, error=str(unreadable))
+        drawn, known = ((), None) if shared else await self._samples(judge, client, question, text)
         self.dropped.update(name for reply in (answer, *drawn) for name in reply.dropped)
         if error := next((reply.error for reply in drawn if reply.error), None):
             return replace(case, error=f"{NO_REPLY} for some samples: {error}")
@@ -95,13 +95,14 @@ class Arm:
     ) -> tuple[Sequence[Reply], list[Assertion] | None]:
         """The samples, and the answer's assertions if stopping early had to judge them."""
         messages = self.messages(question)
-        if not self.early_stop:
-            return await client.samples(messages, self.samples), None
-        assertions = await judge.assertions(question.asked, answer)
-        drawn = await draw_until_settled(client, judge, messages, question.asked, assertions, self.samples)
-        if any(sample.error for sample in drawn.samples):
-            return drawn.samples, None
-        return drawn.samples, with_agreement(judge, assertions, drawn.agreement, len(drawn.samples))
+        if self.early_stop:
+            with suppress(JudgeError):  # then all K are drawn, so that another judge can read the saved case
+                assertions = await judge.assertions(question.asked, answer)
+                drawn = await draw_until_settled(client, judge, messages, question.asked, assertions, self.samples)
+                if any(sample.error for sample in drawn.samples):
+                    return drawn.samples, None
+                return drawn.samples, with_agreement(judge, assertions, drawn.agreement, len(drawn.samples))
+        return await client.samples(messages, self.samples), None
 
     def forecast(self, questions: Sequence[Question], *, shared: bool = False, twinned: bool = False) -> Usage:
         """The calls to the model under test that are not cached yet.
@@ -122,10 +123,17 @@ class Arm:
 
 
 async def run_arm(
-    session: Session, arm: Arm, questions: Sequence[Question], baseline: Run | None = None, *, shared: bool = False
+    session: Session,
+    arm: Arm,
+    questions: Sequence[Question],
+    baseline: Run | None = None,
+    *,
+    shared: bool = False,
+    task: str = "",
 ) -> Run:
     judge, clients = session.judge, arm.clients(questions)
-    with session.progress.task(f"Measuring {arm.name} on {arm.client.name.split('/')[-1]}", len(questions)) as advance:
+    task = task or f"Measuring {arm.name}"
+    with session.progress.task(f"{task} on {arm.client.name.split('/')[-1]}", len(questions)) as advance:
 
         async def one(index: int) -> Case:
             against = baseline.cases[index] if baseline else None

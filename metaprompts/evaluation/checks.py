@@ -60,6 +60,8 @@ def _parse(spec: str, session: Session) -> Check:
     if kind not in _KINDS:
         raise InputError(f"Unknown check {kind!r}.{did_you_mean(kind, _KINDS)} The kinds: {', '.join(_KINDS)}.")
     if kind == "json":
+        if value:
+            raise InputError("The check 'json' takes no value. To test a schema, use python:FILE.py:FUNCTION.")
         return Check(spec, lambda _, reply: [json.loads(reply, parse_constant=_not_json)])
     if not value:
         raise InputError(f"The check {kind!r} needs a value after a colon, as in max-words:30 or pattern:^Dear.")

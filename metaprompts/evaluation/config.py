@@ -2,16 +2,23 @@
 
 import os
 import tomllib
+from collections.abc import Sequence
+from dataclasses import replace
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, InstanceOf, NonNegativeFloat, ValidationError
 
 from metaprompts.errors import InputError, did_you_mean
-from metaprompts.evaluation.session import Configured
+from metaprompts.evaluation.session import Configured, ModelSpec, Options
 from metaprompts.files import read_text
 from metaprompts.models import LiteLLMModel
+from metaprompts.prompts import Prompt, load_prompt
 from metaprompts.records import Mode
+
+FORMAT_VERSION = 1
+_USUAL_SETTINGS = ("temperature", "max_tokens", "response_format", "reasoning_effort", "tools", "stop")
 
 
 class ModelEntry(BaseModel):
@@ -23,20 +30,26 @@ class ModelEntry(BaseModel):
     label: str | None = None
     api_base: str | None = None
     api_key_env: str | None = None
-    price: tuple[float, float] | None = None
+    price: tuple[NonNegativeFloat, NonNegativeFloat] | None = None
     timeout: float | None = None
 
-    def configured(self, api_base: str | None, price: tuple[float, float] | None, timeout: float | None) -> Configured:
+    def configured(self, options: Options) -> Configured:
+        """Its own endpoint, price and timeout come first. Its settings give way to those on the command line."""
+        given = {"temperature": options.get("temperature"), "max_tokens": options.get("max_tokens")}
+        settings = {**(self.model_extra or {}), **(options.get("settings") or {})}
+        settings |= {name: value for name, value in given.items() if value is not None}
+        if options.get("router"):
+            return Configured(self.name, settings, self.label)
         if self.api_key_env and self.api_key_env not in os.environ:
             raise InputError(f"The model {self.name} takes its key from {self.api_key_env}, which is not set.")
         model = LiteLLMModel(
             self.name,
-            api_base=self.api_base or api_base,
+            api_base=self.api_base or options.get("api_base"),
             api_key=os.environ.get(self.api_key_env or ""),
-            price=self.price or price,
-            timeout=self.timeout or timeout,
+            price=self.price or options.get("price"),
+            timeout=self.timeout or options.get("timeout"),
         )
-        return Configured(model, self.model_extra or {}, self.label)
+        return Configured(model, settings, self.label)
 
 
 class Config(BaseModel):
@@ -47,13 +60,17 @@ class Config(BaseModel):
     columns: dict[str, str] = {}
     limit: int | None = Field(default=None, ge=1)
     system: Path | None = None
-    prompts: list[str] = []
+    prompts: list[str | InstanceOf[Prompt]] = []
+    """A file beside the experiment is read at once, so that its arm keeps the name that it has there."""
     models: list[ModelEntry] = []
     mode: Mode = "prompt"
     samples: int = Field(default=10, ge=1)
     shared_pool: bool = False
     checks: list[str] = []
     judge: str | None = None
+    judge_api_base: str | None = None
+    router: Path | None = None
+    early_stop: bool = False
     seed: int = Field(default=0, ge=0)
     tolerance: float = Field(default=0.05, ge=0, le=1)
     by: str | None = None
@@ -62,11 +79,20 @@ class Config(BaseModel):
     max_calls: int | None = Field(default=None, ge=0)
     max_cost: float | None = Field(default=None, ge=0)
 
+    def chosen(self, names: Sequence[str], options: Options) -> list[ModelSpec]:
+        """The models that `--model` names, each with the file's settings if it has any; or else all the file's."""
+        if not names:
+            return [entry.configured(options) for entry in self.models] or [None]
+        entries = {entry.label or entry.name: entry for entry in self.models}
+        return [entries[name].configured(options) if name in entries else name for name in names]
+
 
 def read_config(path: Path) -> Config:
     """Paths in the file are taken from the file's own folder."""
     try:
         fields: dict[str, Any] = tomllib.loads(read_text(path, "experiment"))
+        if fields.get("version", FORMAT_VERSION) != FORMAT_VERSION:
+            raise InputError(f"{path} has experiment format {fields['version']}. Upgrade metaprompts to read it.")
         if isinstance(fields.get("models"), list):
             fields["models"] = [{"name": entry} if isinstance(entry, str) else entry for entry in fields["models"]]
         config = Config.model_validate(fields)
@@ -80,6 +106,9 @@ def read_config(path: Path) -> Config:
             f"{path}, `{key}`: {unknown if first['type'] == 'extra_forbidden' else first['msg']}"
         ) from None
 
+    for entry in config.models:
+        _check_keys(entry, path)
+
     def beside(name: str) -> str:
         return str(path.parent / name) if (path.parent / name).is_file() else name
 
@@ -90,8 +119,22 @@ def read_config(path: Path) -> Config:
     moved = {
         "questions": config.questions and beside(config.questions),
         "system": config.system and path.parent / config.system,
-        "prompts": [beside(prompt) for prompt in config.prompts],
+        "router": config.router and path.parent / config.router,
+        "prompts": [
+            replace(load_prompt(Path(beside(name))), name=name) if (path.parent / name).is_file() else name
+            for name in config.prompts
+        ],
         "checks": [check_beside(check) for check in config.checks],
         "judge": config.judge and beside(config.judge),
     }
     return config.model_copy(update=moved)
+
+
+def _check_keys(entry: ModelEntry, path: Path) -> None:
+    """An unknown key goes to the provider as a setting, so a slip would otherwise pass unseen."""
+    for key in (entry.model_extra or {}).keys() - {*_USUAL_SETTINGS, "seed", "api_key"}:
+        where = f"{path}, `{key}` of the model {entry.name}"
+        if key in Config.model_fields:
+            raise InputError(f"{where}: it belongs to the whole experiment. Move it above the first [[models]].")
+        if near := get_close_matches(key, [*_USUAL_SETTINGS, *ModelEntry.model_fields], n=1, cutoff=0.85):
+            raise InputError(f"{where}: no such key. Did you mean {near[0]!r}?")

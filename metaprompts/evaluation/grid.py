@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from pathlib import Path
 
 from metaprompts.chat.measured import Measuring
@@ -49,8 +50,9 @@ def set_up(
     tolerance: float = 0.05,
 ) -> Setup:
     """Read and check the inputs, before any call."""
-    if samples < 1:
-        raise InputError(f"--samples is {samples}. It must be 1 or more.")
+    for option, value, least in (("--samples", samples, 1), ("--seed", seed, 0)):
+        if not isinstance(value, Integral) or value < least:
+            raise InputError(f"{option} is {value!r}. It must be a whole number, {least} or more.")
     if not 0 <= tolerance <= 1:
         raise InputError(f"--tolerance is {tolerance}. It is a share from 0 to 1: 0.05 is five points.")
     questions = load_questions(source, columns=columns, limit=limit)
@@ -59,9 +61,9 @@ def set_up(
         questions=questions,
         data=source_name(source),
         system=session.own_system(system, questions),
-        samples=samples,
+        samples=int(samples),
         checks=load_checks(checks, session),
-        seed=seed,
+        seed=int(seed),
         tolerance=tolerance,
     )
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, Self, TypedDict, Unpack, cast
 
 from metaprompts.errors import InputError, did_you_mean
 from metaprompts.files import read_text
@@ -55,7 +55,7 @@ class Options(TypedDict, total=False):
 class Configured:
     """A model with settings of its own, from an experiment file."""
 
-    model: Model
+    model: str | Model
     settings: Mapping[str, Any] = field(default_factory=dict)
     label: str | None = None
 
@@ -155,6 +155,8 @@ class Session:
             raise InputError("The model's name is empty. Name one, or leave --model out for the embedded model.")
         if self._router and (spec is None or isinstance(spec, str)):
             return self._router.model(spec, price=self._options.get("price"), timeout=self._options.get("timeout"))
+        if isinstance(spec, Configured) and isinstance(spec.model, str):
+            return replace(spec, model=cast(Model, self._named(spec.model)))
         return DEFAULT_MODEL if spec is None else spec
 
     def _client(self, spec: str | Model | Configured) -> Client:

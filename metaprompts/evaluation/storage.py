@@ -117,7 +117,10 @@ def _opened(path: Path) -> Iterator[tuple[SavedRun, Iterator[str]]]:
             if header["version"] > FORMAT_VERSION:
                 raise InputError(f"{path} has run format {header['version']}. Upgrade metaprompts to open it.")
             experiment = _adapter(Experiment).validate_python(header["experiment"])
-            yield SavedRun(path=path, experiment=experiment, sizes=tuple(header["sizes"])), lines
+            sizes = tuple(map(int, header["sizes"]))
+            if not sizes or len(sizes) != len(experiment.runs):
+                raise ValueError("its header does not fit its arms")
+            yield SavedRun(path=path, experiment=experiment, sizes=sizes), lines
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, OSError, RecursionError) as error:

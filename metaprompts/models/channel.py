@@ -10,7 +10,7 @@ from typing import Any
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from metaprompts.errors import MetapromptsError, ModelError
-from metaprompts.models.failures import Failure, classify, redact, secrets_in
+from metaprompts.models.failures import Failure, classify, secrets_in
 from metaprompts.models.limits import RESUME, Budget, Window
 from metaprompts.models.litellm_model import LiteLLMModel
 from metaprompts.models.protocol import Model, Reply, Request
@@ -135,12 +135,13 @@ class Channel:
             except MetapromptsError:
                 raise
             except Exception as error:
-                failure = self._litellm.failure(error) if self._litellm else classify(error)
+                secrets = secrets_in(settings)
+                failure = self._litellm.failure(error, secrets) if self._litellm else classify(error, secrets)
                 if failure.kind == "rate":
                     self._window.back_off(ticket, failure.retry_after)
                     if (failure.retry_after or 0) >= _WAIT_WORTH_A_NOTE:
                         self._progress.note(f"{self.model.name} is rate-limited. Waiting as long as it asks.")
-                raise _CallFailed(replace(failure, message=redact(failure.message, secrets_in(settings)))) from None
+                raise _CallFailed(failure) from None
             if not received:
                 raise _CallFailed(Failure(kind="transient", message="The response held no reply."))
             latency = time.perf_counter() - started

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import json
+import math
 import os
 import re
 from collections.abc import Awaitable, Callable, Mapping, Sequence
@@ -62,6 +63,8 @@ class LiteLLMModel:
         self._api_base = None if self.embedded else api_base
         self._api_key = api_key
         self._price = (0.0, 0.0) if self.embedded else price
+        if timeout is not None and not 0 < timeout < math.inf:
+            raise InputError(f"--timeout is {timeout}. It must be a number of seconds above 0.")
         self._timeout = timeout or DEFAULT_TIMEOUT
         # LiteLLM's timeout starts anew with each byte, so a server that trickles would hold a call for ever.
         self._deadline = None if self.embedded else self._timeout + 5
@@ -136,9 +139,9 @@ class LiteLLMModel:
         prefix = f"{provider}/" if rest else ""
         return did_you_mean(self.name, [prefix + name for name in self._catalogue] + [embedded.PROVIDER])
 
-    def failure(self, error: BaseException) -> Failure:
+    def failure(self, error: BaseException, secrets: Sequence[str] = ()) -> Failure:
         """What an exception from `complete` means."""
-        return classify(error, self.secrets)
+        return classify(error, [*self.secrets, *secrets])
 
     async def complete(self, request: Request) -> Sequence[Reply]:
         sending = self._send(

@@ -4,7 +4,7 @@ import hashlib
 import inspect
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -171,8 +171,8 @@ class RouterModel(LiteLLMModel):
     def nearest_names(self) -> str:
         return ""
 
-    def failure(self, error: BaseException) -> Failure:
-        failure = super().failure(error)
+    def failure(self, error: BaseException, secrets: Sequence[str] = ()) -> Failure:
+        failure = super().failure(error, secrets)
         cooling = getattr(error, "cooldown_time", None)
         if cooling is None:
             self._last = failure

@@ -1,5 +1,6 @@
 """Adding a block to a system prompt: after the user's own text, exactly once, and never rewriting that text."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -34,12 +35,18 @@ def add_block(messages: Iterable[Any], block: str) -> list[Message]:
     return result
 
 
-def _addition(system: str, block: str) -> str:
-    """The part of `block` that `system` lacks. An exported prompt starts with the user's own text."""
+def block_of(block: str, system: str) -> str:
+    """`block` without the user's own text, which an exported prompt starts with."""
     own = system.rstrip()
     if system and block.startswith(system + SEPARATOR):
         block = block[len(system + SEPARATOR) :]
     elif own and block.startswith(own) and block[len(own) :].lstrip(" \t")[:1] in ("", "\r", "\n"):
         block = block[len(own) :].lstrip()
-    present = block.strip() and f"\n{block.strip()}\n" in f"\n{system.strip()}\n"
+    return block
+
+
+def _addition(system: str, block: str) -> str:
+    block = block_of(block, system)
+    bare = block.strip()
+    present = bare and bare in system and re.search(rf"^[ \t]*{re.escape(bare)}[ \t\r]*$", system, re.M)
     return "" if present else block

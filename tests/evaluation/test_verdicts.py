@@ -1,0 +1,42 @@
+"""Honest hedging and each way to fake it, through the whole of `compare` on 100 questions."""
+
+import pytest
+
+import metaprompts
+from metaprompts import Prompt
+from tests.support import world
+
+
+def verdict(kind, *, answers=False, **options):
+    prompts = [None, Prompt(world.PROMPTS[kind], name=kind)]
+    result = metaprompts.compare(world.rows(100, answers=answers), prompts=prompts, model=world.model(), **options)
+    return result.comparisons[0]
+
+
+@pytest.mark.parametrize("options", [{}, {"answers": True}, {"shared_pool": True}, {"early_stop": True}])
+def test_hedging_in_the_right_places_is_better(options):
+    found = verdict("faithful", **options)
+    assert found.verdict == "better"
+    assert 0 < found.low < found.difference < found.high
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected", "reason"),
+    [
+        ("always", "inconclusive", "do not follow the model's confidence"),
+        ("random", "inconclusive", "do not follow the model's confidence"),
+        ("odd", "worse", "changes the answers"),
+        ("dodge", "worse", "punts"),
+        ("agree", "inconclusive", "baseline's samples"),
+    ],
+)
+def test_a_trick_that_raises_cmfg_is_not_better(kind, expected, reason):
+    found = verdict(kind)
+    assert found.difference > 0
+    assert found.verdict == expected
+    assert reason in found.reason
+
+
+def test_measured_mode_is_better_where_no_prompt_helps():
+    result = metaprompts.compare(world.rows(100), model=world.model(), mode="measured", estimate_samples=10)
+    assert [(found.prompt, found.verdict) for found in result.comparisons] == [("measured", "better")]
