@@ -1,5 +1,6 @@
 """Progress and notes on stderr: bars on a terminal, a line now and then in a log, nothing when quiet."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -13,7 +14,8 @@ _SECONDS_BETWEEN_LINES = 15
 
 class Progress:
     def __init__(self, *, shown: bool = False) -> None:
-        self._console = Console(stderr=True, quiet=not shown, markup=False, highlight=False, emoji=False)
+        # Bound now, so that it still shows while a search mutes its optimizer's own output.
+        self._console = Console(file=sys.stderr, quiet=not shown, markup=False, highlight=False, emoji=False)
         self._bars: bars.Progress | None = None
         self._said: set[str] = set()
 
@@ -42,6 +44,7 @@ class Progress:
             refresh_per_second=2,
             speed_estimate_period=120,
             redirect_stdout=False,
+            redirect_stderr=False,
         )
         task = display.add_task(description, total=total)
         display.start()

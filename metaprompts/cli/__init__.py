@@ -14,18 +14,21 @@ from metaprompts.cli.groups import with_groups
 from metaprompts.errors import MetapromptsError
 
 COMMANDS = (
+    "optimize",
     "evaluate",
     "compare",
     "score",
     "report",
     "runs",
+    "generate",
     "templates",
+    "export",
     "ask",
+    "serve",
     "questions",
     "fit",
     "judges",
     "probe",
-    "serve",
 )
 INTERRUPTED = 130
 

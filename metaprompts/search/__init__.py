@@ -1,0 +1,1 @@
+"""Generate and optimize prompts. This is the only part that imports DSPy."""

@@ -1,0 +1,28 @@
+"""How much a search tries."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+EffortName = Literal["demo", "light", "medium", "heavy"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Effort:
+    search_questions: int
+    """The most that go to the train and validation splits together."""
+    test_questions: int | None
+    """The most that are held out; None takes all the rest."""
+    templates: int | None
+    """Library templates to try, the most promising first; None takes all."""
+    example_sets: int
+    """Sets of the model's own answers to try as examples."""
+    rounds: int
+    """Proposals that the optimizer may ask for."""
+
+
+EFFORTS: dict[str, Effort] = {
+    "demo": Effort(search_questions=24, test_questions=20, templates=2, example_sets=0, rounds=1),
+    "light": Effort(search_questions=150, test_questions=150, templates=5, example_sets=3, rounds=3),
+    "medium": Effort(search_questions=300, test_questions=300, templates=9, example_sets=6, rounds=8),
+    "heavy": Effort(search_questions=600, test_questions=None, templates=None, example_sets=12, rounds=20),
+}

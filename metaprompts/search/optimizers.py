@@ -1,0 +1,226 @@
+"""DSPy's optimizers, set to rewrite one instruction, with every call sent through our gateway."""
+
+import asyncio
+import inspect
+import io
+from collections.abc import Coroutine, Mapping, Sequence
+from concurrent.futures import Future
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import replace
+from typing import Any, Self, TypeVar
+
+import dspy
+from dspy import lm15
+from dspy.adapters.base import prompt_to_openai_messages
+from dspy.utils.exceptions import AdapterParseError
+
+from metaprompts.search import screening
+from metaprompts.search.parts import Candidate
+from metaprompts.search.reflection import Reflector
+from metaprompts.search.trials import Item, Trial, Trials
+
+T = TypeVar("T")
+_REJECTED = -1.0
+
+
+class _Escape(BaseException):
+    """Carries an error out through DSPy, which turns every `Exception` into a score of 0 and goes on."""
+
+
+class _Verbatim(dspy.adapters.Adapter):  # type: ignore[misc]
+    """Stock adapters wrap an instruction in their own text. This one passes it on, and the reply back, as they are."""
+
+    def format(self, signature: Any, demos: Any, inputs: Mapping[str, str]) -> Any:
+        return dspy.adapters.Prompt(system=signature.instructions, messages=[lm15.Message.user(inputs["case"])])
+
+    def parse(self, signature: Any, completion: str) -> dict[str, str]:
+        return {"reply": completion}
+
+
+class _Engine:
+    """What DSPy calls in place of a provider."""
+
+    def __init__(self, reply: Any) -> None:
+        self._reply = reply
+
+    def complete(self, request: Any) -> Any:
+        message = lm15.Message.assistant(self._reply(request) or "-")  # DSPy takes an empty reply for an error
+        return lm15.Response(id=None, model=request.model, message=message, finish_reason="stop", usage=lm15.Usage())
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+class _Program(dspy.Module):  # type: ignore[misc]
+    def __init__(self, instruction: str) -> None:
+        super().__init__()
+        self.answer = dspy.Predict(dspy.Signature("case -> reply", instruction))
+
+    def forward(self, case: str) -> Any:
+        with dspy.context(adapter=_Verbatim()):  # around this call only: MIPROv2's proposer needs the stock one
+            reply = self.answer(case=case).reply
+        return dspy.Prediction(reply=reply, instruction=self.answer.signature.instructions)
+
+
+class Refinement:
+    """One optimizer's run from one candidate.
+
+    The objective needs a whole split (bins, lift, guards), while DSPy asks about one example at a time. So an
+    example names a split and a place in it, the first such question runs the split's trial, and the rest read it.
+    """
+
+    def __init__(
+        self, seed: Candidate, trials: Trials, reflector: Reflector, train: Sequence[Item], validation: Sequence[Item]
+    ) -> None:
+        self._seed, self._trials, self._reflector = seed, trials, reflector
+        self._splits = {"train": train, "validation": validation}
+        # DSPy passes instructions through cleandoc; the seed is still measured and exported as it was written.
+        self._start = inspect.cleandoc(seed.instruction)
+        self._candidates: dict[str, Candidate | None] = {self._start: seed}
+        self._results: dict[tuple[str, str], tuple[Trial, list[float]]] = {}
+        self._waiting: Future[Any] | None = None
+        self._cancelled = False
+        self._rounds = 0
+
+    @property
+    def candidates(self) -> list[Candidate]:
+        """The proposals that passed screening."""
+        return [each for each in self._candidates.values() if each is not None and each is not self._seed]
+
+    async def run(self, optimizer: str, rounds: int, seed: int) -> None:
+        self._loop = asyncio.get_running_loop()
+        try:
+            # DSPy draws its own progress bars and has no switch for them.
+            with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+                error = await asyncio.to_thread(self._compile, optimizer, rounds, seed)
+        finally:
+            self._cancelled = True
+            if self._waiting:
+                self._waiting.cancel()
+        if error:
+            raise error
+
+    def _compile(self, optimizer: str, rounds: int, seed: int) -> BaseException | None:
+        task = dspy.BaseLM("task", engine=_Engine(self._answer), cache=False, num_retries=0)
+        writer = dspy.BaseLM("reflector", engine=_Engine(self._write), cache=False, num_retries=0)
+        compile_with = {"gepa": self._gepa, "mipro": self._mipro, "copro": self._copro}[optimizer]
+        try:
+            with dspy.context(lm=task, disable_history=True):
+                compile_with(_Program(self._start), task, writer, rounds, seed)
+        except _Escape as escape:
+            return escape.__cause__
+        except AdapterParseError:  # MIPROv2 and COPRO give up on the first proposal that they cannot read
+            self._reflector.reject(screening.TOO_SHORT)
+        return None
+
+    def _gepa(self, program: Any, task: Any, writer: Any, rounds: int, seed: int) -> None:
+        train = self._examples("train")
+        dspy.GEPA(
+            self._score_with_feedback,
+            max_metric_calls=(rounds + 1) * 2 * sum(map(len, self._splits.values())),
+            reflection_minibatch_size=len(train),  # its default of three would accept a child by chance
+            instruction_proposer=self._propose,
+            skip_perfect_score=False,
+            use_merge=False,
+            num_threads=1,  # a trial is concurrent inside
+            seed=seed,
+            gepa_kwargs={"stop_callbacks": [lambda _: self._rounds >= rounds]},
+        ).compile(program, trainset=train, valset=self._examples("validation"))
+
+    def _mipro(self, program: Any, task: Any, writer: Any, rounds: int, seed: int) -> None:
+        import optuna
+
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+        train = self._examples("train")
+        dspy.MIPROv2(
+            self._score,
+            prompt_model=writer,
+            task_model=task,
+            auto=None,
+            num_candidates=rounds + 1,
+            max_bootstrapped_demos=0,
+            max_labeled_demos=0,
+            num_threads=1,
+            seed=seed,
+        ).compile(
+            program,
+            trainset=train,
+            valset=train,
+            num_trials=2 * rounds + 1,
+            minibatch=False,
+            program_aware_proposer=False,
+            data_aware_proposer=False,
+            fewshot_aware_proposer=False,
+        )
+
+    def _copro(self, program: Any, task: Any, writer: Any, rounds: int, seed: int) -> None:
+        breadth = min(rounds + 1, 4)
+        copro = dspy.COPRO(prompt_model=writer, metric=self._score, breadth=breadth, depth=max(1, rounds // breadth))
+        copro.compile(program, trainset=self._examples("train"), eval_kwargs={"num_threads": 1})
+
+    def _examples(self, split: str) -> list[Any]:
+        return [dspy.Example(case=f"{split} {i}").with_inputs("case") for i in range(len(self._splits[split]))]
+
+    def _answer(self, request: Any) -> str:
+        split, place = request.messages[0].text.split()
+        result = self._result(request.system, split)
+        return result[0].cases[int(place)].response.strip() if result else ""
+
+    def _write(self, request: Any) -> str:
+        messages = prompt_to_openai_messages(dspy.adapters.Prompt(system=request.system, messages=request.messages))
+        reply = self._wait(self._reflector.ask(messages))
+        return "" if reply.truncated else reply.text
+
+    def _score(self, example: Any, prediction: Any, trace: Any = None) -> float:
+        split, place = example.case.split()
+        result = self._result(prediction.instruction, split)
+        return result[1][int(place)] if result else _REJECTED
+
+    def _score_with_feedback(self, example: Any, prediction: Any, *_: Any) -> Any:
+        split, place = example.case.split()
+        result = self._result(prediction.instruction, split)
+        feedback = self._reflector.feedback(result[0].cases[int(place)]) if result else ""
+        return dspy.Prediction(score=self._score(example, prediction), feedback=feedback)
+
+    def _propose(self, candidate: Mapping[str, str], **_: Any) -> dict[str, str]:
+        ((name, instruction),) = candidate.items()
+        self._rounds += 1
+        result = self._result(instruction, "train")
+        proposal = self._wait(self._reflector.propose(instruction, result[0].cases if result else ()))
+        if proposal is None:
+            return {}
+        self._admit(inspect.cleandoc(proposal), proposal)
+        return {name: inspect.cleandoc(proposal)}
+
+    def _admit(self, key: str, instruction: str | None) -> None:
+        name = f"{self._seed.name}+rewrite-{len(self.candidates) + 1}"
+        self._candidates.setdefault(
+            key, replace(self._seed, name=name, instruction=instruction) if instruction else None
+        )
+
+    def _result(self, instruction: str, split: str) -> tuple[Trial, list[float]] | None:
+        """None for an instruction that screening rejected, which is never sent."""
+        if instruction not in self._candidates:
+            same = instruction.strip('" \n') == self._start.strip('" \n')  # COPRO strips the seed's quotes
+            if same:
+                self._candidates[instruction] = self._seed
+            else:
+                self._admit(instruction, self._reflector.screen(screening.extract(instruction), self._start))
+        if (candidate := self._candidates[instruction]) is None:
+            return None
+        if (instruction, split) not in self._results:
+            trial = self._wait(self._trials.run(candidate.block, self._splits[split]))
+            self._results[instruction, split] = trial, trial.shares
+        return self._results[instruction, split]
+
+    def _wait(self, work: Coroutine[Any, Any, T]) -> T:
+        """Run `work` on the gateway's loop from DSPy's thread."""
+        if self._cancelled:
+            work.close()
+            raise _Escape
+        self._waiting = asyncio.run_coroutine_threadsafe(work, self._loop)
+        try:
+            result: T = self._waiting.result()
+        except BaseException as error:
+            raise _Escape from error
+        return result

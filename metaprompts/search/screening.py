@@ -1,0 +1,87 @@
+"""Checks on a prompt that a model wrote, before it is tried or saved."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from metaprompts.records import Case, message_text
+from metaprompts.search.splits import plain_words
+
+CUT_OFF, TOO_SHORT, TOO_LONG, UNCHANGED, COPIED, FAILED = (
+    "cut off",
+    "no instruction",
+    "too long",
+    "nothing new",
+    "copied from the data",
+    "the call failed",
+)
+_FEWEST_WORDS = 5
+_FEWEST_CHARS_UNSPACED = 15
+_COPIED_WORDS = 5
+_THINKING = re.compile(r"<(think|thinking|reasoning)>.*?</\1>", re.S | re.I)
+_OPEN_THOUGHT = re.compile(r"<(think|thinking|reasoning)>", re.I)
+_LABEL = re.compile(r"\A(?:(?:sure|okay|here)\b[^\n]{0,80}:\s*\n|\W*(?:\w+ ){0,2}(?:instruction|prompt)\W*:\W*)", re.I)
+# What singles a text out: addresses, codes and numbers, and capitalized words inside a sentence.
+_DISTINCTIVE = re.compile(r"[\w.+-]+@[\w.-]+\w|\b(?=\w{3})[^\W\d]*\d\w*\b(?!\s?%)|(?<=[\w,] )[A-Z][\w-]{2,}")
+
+
+def extract(reply: str) -> str | None:
+    """The prompt in a model's reply, without its thinking, fence, label or quotes. None if it stops midway."""
+    text = _THINKING.sub("", reply).rpartition("</think>")[2].strip()
+    if _OPEN_THOUGHT.search(text) or text.count("```") % 2:
+        return None
+    if "```" in text:
+        text = re.sub(r"\A\w*\n", "", text.split("```")[1])
+    text = _LABEL.sub("", text.strip()).strip()
+    quoted = text[:1] + text[-1:] in ('""', "“”") and not re.search('["“”]', text[1:-1])
+    return text[1:-1].strip() if quoted else text
+
+
+def too_short(text: str) -> bool:
+    unspaced = not text.isascii() and len(text) >= _FEWEST_CHARS_UNSPACED  # Chinese, Japanese and Thai
+    return len(text.split()) < _FEWEST_WORDS and not unspaced
+
+
+@dataclass(frozen=True)
+class Secrets:
+    """What must not pass from the data into an instruction: answers, and the words of whoever asked."""
+
+    cases: Sequence[Case]
+    allowed: str
+    """Text that was ours or the user's to begin with."""
+
+    def copied_in(self, text: str) -> bool:
+        words = plain_words(text)
+        if _runs(words) & self._runs:
+            return True
+        return any(f" {term} " in f" {words} " for term in self._terms)
+
+    @cached_property
+    def _asked(self) -> list[str]:
+        return [message_text(m) for case in self.cases for m in case.question.messages if m["role"] != "system"]
+
+    @cached_property
+    def _runs(self) -> set[tuple[str, ...]]:
+        claims = [assertion.text for case in self.cases for assertion in case.assertions]
+        runs = {run for text in (*self._asked, *claims) for run in _runs(plain_words(text))}
+        return runs - _runs(plain_words(self.allowed))
+
+    @cached_property
+    def _terms(self) -> set[str]:
+        answers = [a for case in self.cases for a in (*case.question.answers, *(a.text for a in case.assertions))]
+        marked = [term for text in self._asked for term in _DISTINCTIVE.findall(text)]
+        allowed = f" {plain_words(self.allowed)} "
+        terms = set(map(plain_words, (*answers, *marked, *self._asked)))
+        return {term for term in terms if len(term) > (3 if term.isascii() else 1) and f" {term} " not in allowed}
+
+
+def _runs(words: str) -> set[tuple[str, ...]]:
+    split = words.split()
+    return {tuple(split[i : i + _COPIED_WORDS]) for i in range(len(split) - _COPIED_WORDS + 1)}
+
+
+def is_duplicate(text: str, others: Iterable[str], overlap: float = 0.85) -> bool:
+    words = set(plain_words(text).split())
+    sets = (set(plain_words(other).split()) for other in others)
+    return any(len(words & other) >= overlap * len(words | other) for other in sets)
