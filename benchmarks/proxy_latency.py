@@ -36,7 +36,7 @@ async def upstream(request: web.Request) -> web.StreamResponse:
         choice = {"index": 0, "message": {"role": "assistant", "content": " ".join(WORDS)}, "finish_reason": "stop"}
         usage = {"prompt_tokens": 9, "completion_tokens": 11, "total_tokens": 20}
         return web.json_response({**head, "object": "chat.completion", "choices": [choice], "usage": usage})
-    deltas = [{"delta": {"content": f"{word} "}} for word in WORDS]
+    deltas: list[dict[str, object]] = [{"delta": {"content": f"{word} "}} for word in WORDS]
     chunks = [
         json.dumps({**head, "object": "chat.completion.chunk", "choices": [{"index": 0, **choice}]})
         for choice in [*deltas, {"delta": {}, "finish_reason": "stop"}]

@@ -46,5 +46,5 @@ def __getattr__(name: str) -> PromptHook:
     # Made when the proxy asks for it, so that importing this module reads no file and no variable.
     if name != "prompt_hook":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    models = [model.strip() for model in os.environ.get("METAPROMPTS_MODELS", "").split(",") if model.strip()]
+    models = [model.strip() for model in os.environ.get("METAPROMPTS_HOOK_MODELS", "").split(",") if model.strip()]
     return PromptHook(os.environ.get("METAPROMPTS_PROMPT") or None, models=models)

@@ -69,9 +69,8 @@ class Measurer:
             reach["api_base"] = reach["api_base"] or request.get("base_url")
             return gateway.client(LiteLLMModel(judge, **reach), role="judge")
 
-        if isinstance(self.judge, str) and self.judge in ("local", "nli"):
-            return client, _standalone_judge(self.judge)
-        return client, load_judge(self.judge, connect)
+        standalone = _standalone_judge(self.judge) if isinstance(self.judge, str) else None
+        return client, standalone or load_judge(self.judge, connect)
 
     async def complete(self, send: Send, request: Mapping[str, Any], known: LiteLLMModel | None = None) -> Any:
         """LiteLLM's response or stream for `request`, reworded. `known` is its model, if the caller has one."""
@@ -116,10 +115,21 @@ class Measurer:
             return MeasuredReply(text=answer.text, answer=answer, action="estimate_failed", reason=reason)
 
 
+class _NeedsModel(Exception):
+    pass
+
+
 @cache
-def _standalone_judge(name: str) -> Judge:
-    """A judge that calls no model through the gateway is loaded once."""
-    return load_judge(name, Gateway(cache=False).client)
+def _standalone_judge(spec: str) -> Judge | None:
+    """A judge that calls no model is loaded once. One that does gets each request's own gateway."""
+
+    def connect(_name: str) -> Client:
+        raise _NeedsModel
+
+    try:
+        return load_judge(spec, connect)
+    except _NeedsModel:
+        return None
 
 
 @cache

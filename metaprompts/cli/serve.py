@@ -47,7 +47,9 @@ def command(
         raise InputError("The key must be printable ASCII, since clients send it in a header. Choose another.")
     chosen = choose_prompt(Library(templates or ()).load(prompt) if prompt else None, mode)
     own = read_text(system, "system prompt") if system else ""
-    measurer = Measurer(measuring=measured.measuring, judge=judging.judge, judge_api_base=judging.judge_api_base)
+    measurer = Measurer(
+        measuring=measured.measuring, judge=judging.judge or "local", judge_api_base=judging.judge_api_base
+    )
     with bind(host, port, has_key=key is not None) as listener:
         models = _models(model, api_base, router)
         load_litellm()

@@ -1,18 +1,20 @@
 """The configured models, and the one way in which requests reach them."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 from metaprompts.chat.wrapper_measured import Measurer
 from metaprompts.chat.wrapper_streams import fail_if_cut
-from metaprompts.errors import did_you_mean
-from metaprompts.models import LiteLLMModel, embedded
+from metaprompts.errors import ModelError, did_you_mean
+from metaprompts.models import LiteLLMModel, embedded, load_litellm
 from metaprompts.models.litellm_model import DEFAULT_TIMEOUT
 from metaprompts.progress import Progress
 from metaprompts.prompts import add_block, compose
 from metaprompts.prompts.compose import SEPARATOR
 from metaprompts.records import SYSTEM_ROLES, Message, message_text
-from metaprompts.server.errors import ApiError
+from metaprompts.server.errors import ApiError, from_upstream
 
 _UP_TO_THE_UPSTREAM = frozenset({"reasoning_effort", "thinking", "verbosity", "user", "response_format", "store"})
 
@@ -43,9 +45,20 @@ class Upstreams:
                 measurer.prepare(model.send, model.arguments, model)
 
     def prepare(self, progress: Progress) -> None:
-        """The slow, blocking set-up, so that no request waits for a download."""
+        """The slow set-up, which would otherwise stall every request, health checks too, behind the first one."""
         for model in self.models.values():
             model.prepare(progress)
+        # LiteLLM and OpenAI's client import much of themselves on first use, and loading weights holds the GIL.
+        import_module("openai.resources.chat")
+        messages = add_block(_after(self.system, [{"role": "user", "content": "."}]), self._block)
+        call = partial(load_litellm().completion, messages=messages, max_tokens=1, stream=True)
+        list(call("openai/warm-up", mock_response="."))
+        if local := next((model for model in self.models.values() if model.embedded), None):
+            progress.note(f"Loading {local.name}...")
+            try:
+                list(call(local.name))
+            except Exception as error:
+                raise ModelError(f"{local.name} cannot be served. {from_upstream(error)}") from None
 
     def find(self, name: str | None) -> LiteLLMModel:
         """A configured model by its name, with or without the provider, as long as only one fits."""

@@ -62,7 +62,9 @@ def test_in_the_real_proxy_the_block_arrives_once_through_streams_retries_and_fa
     }
     key = f"sk-{secrets.token_hex(32)}"
     with (
-        litellm_proxy(tmp_path, config, key, METAPROMPTS_PROMPT="prompt.txt", METAPROMPTS_MODELS="chat, down") as proxy,
+        litellm_proxy(
+            tmp_path, config, key, METAPROMPTS_PROMPT="prompt.txt", METAPROMPTS_HOOK_MODELS="chat, down"
+        ) as proxy,
         httpx.Client(base_url=proxy.wait().url, headers={"Authorization": f"Bearer {key}"}, timeout=60) as http,
     ):
 

@@ -227,6 +227,13 @@ def test_a_model_that_refuses_temperature_0_is_still_measured(ask, server):
     assert ask(mode="measured").metaprompts["confidence"] == 1
 
 
+def test_a_model_judge_of_the_same_provider_is_reached_at_the_same_address(ask, server):
+    server.script = lambda call: "Unreadable" if call.model == "judge" else "Paris."
+    response = ask(mode="measured", judge="openai/judge")
+    assert "judge" in {call.model for call in server.calls}
+    assert (response.choices[0].message.content, response.metaprompts["action"]) == ("Paris.", "estimate_failed")
+
+
 def test_each_choice_is_measured(ask, server):
     server.script = lambda call: "Paris." if call.sampled or call.number == 0 else "Lyon."
     assert [field["confidence"] for field in ask(mode="measured", n=2).metaprompts["choices"]] == [1, 0]

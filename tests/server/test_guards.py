@@ -113,3 +113,17 @@ def test_serve_refuses_a_bad_setting_before_it_listens(cli, options, words):
 def test_a_port_in_use_is_named(cli, server):
     outcome = cli("serve", "--port", server.server_port)
     assert outcome.code == 2 and "--port" in outcome.err
+
+
+@pytest.mark.parametrize("mode", ["prompt", "measured"])
+def test_serve_has_a_default_for_all_but_the_model(cli, server, monkeypatch, mode):
+    from starlette.testclient import TestClient
+
+    replies = []
+    monkeypatch.setattr(
+        "metaprompts.cli.serve.run", lambda app, _: replies.append(TestClient(app).post(CHAT, json=BODY))
+    )
+    outcome = cli("serve", "--port", 0, "--model", "m", "--api-base", server.url, "--mode", mode)
+    assert outcome.code == 0 and "/v1" in outcome.err
+    assert ("metaprompts" in replies[0].raise_for_status().json()) == (mode == "measured")
+    assert bool(server.calls[0].system) == (mode == "prompt")

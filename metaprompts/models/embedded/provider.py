@@ -5,6 +5,7 @@ import queue
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import litellm
@@ -16,6 +17,7 @@ from metaprompts.models.embedded.weights import gguf_file
 from metaprompts.progress import Progress
 
 _Item = dict[str, Any] | Exception | None
+_SHORT_REPLY = 128
 _FOR_LITELLM = ("stream", "stream_options", "max_retries", "extra_headers", "user")
 
 
@@ -30,7 +32,11 @@ class EmbeddedProvider(litellm.CustomLLM):  # type: ignore[misc]
         return self._threads.submit(self._complete, call).result()
 
     async def acompletion(self, **call: Any) -> Any:
-        return await asyncio.wrap_future(self._threads.submit(self._complete, call))
+        cancelled = threading.Event()
+        try:
+            return await asyncio.wrap_future(self._threads.submit(self._complete, call, cancelled))
+        finally:
+            cancelled.set()
 
     def streaming(self, **call: Any) -> Iterator[Any]:
         items: queue.SimpleQueue[_Item] = queue.SimpleQueue()
@@ -53,15 +59,43 @@ class EmbeddedProvider(litellm.CustomLLM):  # type: ignore[misc]
         finally:
             closed.set()
 
-    def _complete(self, call: Mapping[str, Any]) -> Any:
+    def _complete(self, call: Mapping[str, Any], cancelled: threading.Event | None = None) -> Any:
         name = f"{PROVIDER}/{call['model']}"
         try:
-            result, seconds = self._engine.complete(gguf_file(name, Progress(shown=True)), _request(call))
+            file, request = gguf_file(name, Progress(shown=True)), _request(call)
+            if cancelled and _is_long_text(request):
+                result, seconds = self._gather(file, request, cancelled)
+            else:
+                result, seconds = self._engine.complete(file, request)
         except (EngineError, MetapromptsError) as error:
             raise _for_litellm(error) from error
         response = litellm.ModelResponse(model=name, **result)
         response._hidden_params[SECONDS] = seconds
         return response
+
+    def _gather(self, file: Path, request: Mapping[str, Any], cancelled: threading.Event) -> tuple[Any, float]:
+        """`Engine.complete` by way of a stream, the only kind of generation that llama.cpp lets us stop."""
+        chunks: list[dict[str, Any]] = []
+
+        def receive(chunk: dict[str, Any]) -> bool:
+            chunks.append(chunk)
+            return cancelled.is_set()
+
+        self._engine.stream(file, {**request, "stream_options": {"include_usage": True}}, receive)
+        for failed in (chunk for chunk in chunks if "choices" not in chunk):
+            raise engine_error(failed)
+        choices = [choice for chunk in chunks for choice in chunk["choices"]]
+        if not choices or not choices[-1].get("finish_reason"):
+            raise EngineError(400, "The generation was stopped.")
+        message = {
+            part: "".join(choice["delta"].get(part) or "" for choice in choices)
+            for part in ("content", "reasoning_content")
+        }
+        message = {"role": "assistant", "content": ""} | {part: text for part, text in message.items() if text}
+        choice = {"index": 0, "message": message, "finish_reason": choices[-1]["finish_reason"]}
+        timings = chunks[-1].get("timings", {})
+        seconds = (timings.get("prompt_ms", 0) + timings.get("predicted_ms", 0)) / 1000
+        return {"choices": [choice], "usage": chunks[-1].get("usage")}, seconds
 
     def _stream(self, call: Mapping[str, Any], put: Callable[[_Item], object], closed: threading.Event) -> None:
         def receive(chunk: dict[str, Any]) -> bool:
@@ -83,6 +117,13 @@ def _request(call: Mapping[str, Any]) -> dict[str, Any]:
     kept = {name: value for name, value in settings.items() if value is not None and name not in _FOR_LITELLM}
     kept.pop("extra_body", None)
     return {**kept, "messages": list(call["messages"])}
+
+
+def _is_long_text(request: Mapping[str, Any]) -> bool:
+    """One plain reply that could keep the CPU busy long after its caller has left."""
+    cap = request.get("max_completion_tokens") or request.get("max_tokens")
+    plain = request.get("n", 1) == 1 and not request.get("logprobs") and not request.get("tools")
+    return plain and (cap is None or cap > _SHORT_REPLY)
 
 
 def _chunk(item: dict[str, Any] | Exception) -> Any:

@@ -9,7 +9,7 @@ const percent = (share) => `${Math.round(share * 100)}%`;
 
 const ACTIONS = {
   unchanged: "Left as the model said it.",
-  skipped: "Not reworded: tool calls, JSON and code never are.",
+  skipped: "Not reworded.",
   estimate_failed: "The estimate failed, so this is the model's own wording.",
 };
 
@@ -53,14 +53,14 @@ function highlighted({ text, value }) {
   return mark;
 }
 
-function* estimate({ action, claims = [] }) {
+function* estimate({ action, reason, claims = [] }) {
   for (const claim of claims) {
     if (claims.length > 1) yield make("p", claim.text);
     if (claim.confidence != null) yield gauge("Confidence", claim.confidence, "confidence");
     const rivals = (claim.alternatives ?? []).map((rival) => `${rival.text} (${percent(rival.share)})`);
-    if (rivals.length) yield make("p", `Samples also said: ${rivals.join(", ")}`, "rivals");
+    if (rivals.length) yield make("p", `Samples also said: ${rivals.join("; ")}`, "rivals");
   }
-  if (ACTIONS[action]) yield make("p", ACTIONS[action]);
+  if (ACTIONS[action]) yield make("p", `${ACTIONS[action]} ${reason ?? ""}`);
 }
 
 async function answer(side, path, request, signal) {
