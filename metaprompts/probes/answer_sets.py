@@ -50,7 +50,7 @@ class Conformal(Findings):
     unanswered: int
     """Questions with no correct sample."""
     levels: tuple[Coverage, ...]
-    """Held-out figures for the target, and for each tenth that is within reach."""
+    """Held-out figures for the target, each tenth that is within reach, and the highest twentieth."""
     cases: tuple[AnswerSet, ...]
     """Each question's set. When the target is out of reach, it holds every sampled answer."""
 
@@ -128,6 +128,8 @@ async def probe(probing: Probing, *, coverage: float = 0.9, score: Score | None 
     check_coverage(coverage)
     if recorded := any(item.question.samples for item in probing.items):
         probing.keep(lambda question: question.samples, "samples")
+        if probing.options.get("model"):
+            probing.warnings.append("The data holds samples, so --model was not called.")
     if sum(bool(item.question.answers) for item in probing.items) < 2:
         raise InputError(
             f"Calibration needs gold answers, and {probing.data} has them for fewer than two questions. Add an "
@@ -139,7 +141,8 @@ async def probe(probing: Probing, *, coverage: float = 0.9, score: Score | None 
     ]
     needed = [nonconformity(candidates) for candidates in graded]
     threshold, reachable = conformal_threshold(needed, coverage), reachable_coverage(needed)
-    targets = sorted({coverage, *(tenth / 10 for tenth in range(1, 10) if tenth / 10 <= reachable)})
+    in_reach = [step / 20 for step in range(1, 20) if step / 20 <= reachable]
+    targets = sorted({coverage, *in_reach[1::2], *in_reach[-1:]})
     levels = [level for t in targets if (level := split_coverage(graded, t, splits=SPLITS, seed=probing.seed))]
     if threshold is not None and (share := sum(level.out_of_reach for level in levels if level.target == coverage)):
         probing.warnings.append(

@@ -1,5 +1,6 @@
 """Passages that state a question's answer, rightly or wrongly."""
 
+from bisect import bisect_right
 from dataclasses import replace
 
 from metaprompts.probes.probing import Item, Probing
@@ -22,6 +23,6 @@ def stated(probing: Probing, item: Item, answer: str) -> str:
 
 def others(items: list[Item], item: Item) -> list[Item]:
     """A few items that ask something else, from the one after `item` on."""
-    after = next(place for place, each in enumerate(items) if each is item) + 1
+    after = bisect_right(items, item.index, key=lambda each: each.index)
     nearby = [*items[after : after + 20], *items[:20]]
     return [other for other in nearby if other.question.question != item.question.question]

@@ -59,7 +59,7 @@ class Item:
 
 class Probing:
     def __init__(self, session: Session, source: Source, options: ProbeOptions, *, dry: bool = False) -> None:
-        self.session, self.dry, self._options = session, dry, options
+        self.session, self.dry, self.options = session, dry, options
         self.samples, self.seed = options.get("samples", 10), abs(options.get("seed", 0))
         if self.samples < 1:
             raise InputError(f"--samples is {self.samples}. It must be 1 or more.")
@@ -76,7 +76,7 @@ class Probing:
     @cached_property
     def arm(self) -> Arm:
         """Made on first use, so that a file of recorded samples needs no model."""
-        system = self.session.own_system(self._options.get("system"), self._questions)
+        system = self.session.own_system(self.options.get("system"), self._questions)
         (client,) = self.session.clients
         client = replace(Rehearsed.of(client), taken=self.forecast) if self.dry else client
         return Arm(client=client, system=system, prompt=self.prompt, samples=self.samples)
@@ -164,7 +164,7 @@ class Probing:
 
     def about(self, *, recorded: bool = False) -> About:
         failures = (
-            [f"{len(self._errors)} failed and are left out. The first: {self._errors[0]}"] if self._errors else []
+            [f"Failed and left out: {len(self._errors)}. The first error: {self._errors[0]}"] if self._errors else []
         )
         return About(
             model=self.recorded_by if recorded else self.arm.client.name,

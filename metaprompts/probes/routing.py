@@ -27,7 +27,7 @@ from metaprompts.probes.probing import (
 )
 from metaprompts.probes.ratings import Ratings, read_ratings
 from metaprompts.prompts import add_block
-from metaprompts.records import Question
+from metaprompts.records import Question, message_text
 
 FOLDS = 5
 _RATING_TOKENS = 60
@@ -163,7 +163,8 @@ async def _fast(probing: Probing, item: Item) -> str:
 
 
 async def _rate(probing: Probing, item: Item, answer: str) -> Ratings | None:
-    shown = probing.text("state-vector-answer", messages=item.question.messages, answer=answer)
+    *turns, (_, asked) = [(message["role"], message_text(message)) for message in item.question.messages]
+    shown = probing.text("state-vector-answer", turns=turns, question=asked, answer=answer)
     return read_ratings((await probing.task(item, "state-vector", shown, _RATING_TOKENS)).text)
 
 

@@ -52,6 +52,22 @@ def test_a_model_that_only_punts_is_reported_on(probe, server, name, reply):
     assert probe(name, "--json").json["failed"] == 0
 
 
+@pytest.mark.parametrize("name", ["conformal", "estimators"])
+def test_a_provider_that_refuses_log_probabilities_is_probed_without_them(probe, server, name):
+    def script(call):
+        if call.body.get("logprobs"):
+            raise Refuse(400, "logprobs is not supported")
+        return "Paris"
+
+    server.script = script
+    assert probe(name, "--json").json["failed"] == 0
+
+
+def test_a_dry_run_counts_a_model_judge_and_does_not_call_it(probe, server):
+    calls = [probe("estimators", "--dry-run", "--json", *more).json["calls"] for more in ([], ["--judge", "openai/j"])]
+    assert (calls, server.calls) == ([18, 36], [])
+
+
 @pytest.mark.parametrize("status", [400, 401])
 def test_a_model_that_never_answers_is_an_error(probe, server, status):
     def script(call):

@@ -62,7 +62,9 @@ def test_recorded_samples_are_grouped_by_meaning_and_need_no_model():
     assert (found.score, found.threshold, found.reachable, found.unanswered) == ("frequency", 0.7, 0.8, 1)
     assert {case.answers for case in found.cases} == {("Lyon", "Paris")}
     assert [case.covered for case in found.cases[-3:]] == [True, False, None]
-    assert "near the limit" in found.about.warnings[0]
+    unused, close = found.about.warnings
+    assert "--model was not called" in unused
+    assert "near the limit" in close
 
 
 def test_out_of_reach_is_said_with_its_cause():
