@@ -33,10 +33,12 @@ _STEERS_THE_CALL = re.compile(
     """,
     re.VERBOSE,
 )
+_SURROGATE = re.compile(rb"\\ud[89a-f]", re.IGNORECASE)
 _TYPES: dict[str, tuple[type, str]] = {
     "model": (str, "a string"),
     "stream": (bool, "true or false"),
     "stream_options": (dict, "an object"),
+    "response_format": (dict, "an object"),
     "tools": (list, "a list"),
     "n": (int, "a whole number"),
 }
@@ -45,6 +47,10 @@ _TYPES: dict[str, tuple[type, str]] = {
 def read_json(body: bytes) -> dict[str, Any]:
     try:
         fields = json.loads(body, parse_constant=_not_a_number)
+        if _SURROGATE.search(body):
+            # JavaScript cuts emoji in half when it shortens a text, and half of one cannot be sent on as UTF-8.
+            text = json.dumps(fields, ensure_ascii=False)
+            fields = json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
     except (ValueError, RecursionError) as error:
         raise ApiError(400, f"The body is not valid JSON: {error}") from None
     if not isinstance(fields, dict):
@@ -71,11 +77,7 @@ def _check(given: Mapping[str, Any]) -> None:
     if not isinstance(messages, list) or not messages:
         raise ApiError(400, "`messages` must be a list with at least one message.", param="messages")
     for index, message in enumerate(messages):
-        if not (
-            isinstance(message, dict)
-            and isinstance(message.get("role"), str)
-            and isinstance(message.get("content"), str | list | None)
-        ):
+        if not _is_message(message):
             text = f"messages[{index}] must be an object with a `role`, and `content` that is text or a list of parts."
             raise ApiError(400, text, param="messages")
     steering = [name for name in given if _STEERS_THE_CALL.search(name.lower().replace("-", "_"))]
@@ -89,6 +91,14 @@ def _check(given: Mapping[str, Any]) -> None:
             code="forbidden_field",
             param=steering[0][:80],
         )
+
+
+def _is_message(message: Any) -> bool:
+    if not isinstance(message, dict) or not isinstance(message.get("role"), str):
+        return False
+    content = message.get("content")
+    parts = isinstance(content, list) and all(isinstance(part, dict | str) for part in content)
+    return parts or isinstance(content, str | None)
 
 
 @cache

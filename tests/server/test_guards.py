@@ -86,12 +86,18 @@ def test_a_large_body_is_refused_whether_or_not_it_declares_its_length(proxy, se
 def test_a_malformed_request_gets_a_400_that_says_why(proxy, server):
     bodies = [b"", b"{", b"[]", b"\xff\xfe\x00", b"[" * 50_000, b'{"messages": [{"role": "user"}], "top_p": NaN}']
     answers = [proxy.http.post(CHAT, content=body) for body in bodies]
-    for messages in (None, [], "hi", ["hi"], [{"content": "x"}], [{"role": "system", "content": 5}]):
+    for messages in (None, [], "hi", ["hi"], [{"content": "x"}], [{"role": "system", "content": [5]}]):
         answers.append(proxy.post(messages=messages))
     answers += [proxy.post(**fields) for fields in ({"model": []}, {"stream": "no"}, {"n": 10**6}, {"tools": 1})]
     assert [(a.status_code, a.json()["error"]["type"]) for a in answers] == [(400, "invalid_request_error")] * 16
     assert not server.calls
     assert "/v1/chat/completions" in proxy.http.get("/v1/embeddings").json()["error"]["message"]
+
+
+def test_half_an_emoji_does_not_cost_the_request(proxy, server):
+    body = rb'{"messages": [{"role": "user", "content": "\ud83d\ude00 \ud83d"}]}'
+    assert proxy.http.post(CHAT, content=body).is_success
+    assert server.calls[0].question == "😀 \ufffd"
 
 
 @pytest.mark.parametrize(
