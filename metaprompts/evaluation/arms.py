@@ -142,6 +142,7 @@ async def run_arm(
             return case
 
         cases = await map_bounded(one, range(len(questions)), session.cases_at_once)
+    session.require_judge(cases)
     if baseline is None and all(map(unanswered, cases)):
         raise ModelError(f"Every call to the model {arm.client.name} failed. {cases[0].error}")
 

@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from metaprompts.errors import InputError, JudgeError, MetapromptsError, did_you_mean
 from metaprompts.evaluation.session import Session
+from metaprompts.judges.verdicts import read_yes_no
 from metaprompts.records import Case
 
 CheckSpec = str | Callable[..., object]
@@ -108,11 +109,10 @@ def _from_function(function: object) -> Check:
 
 
 def _rubric(name: str, rubric: str, session: Session) -> Check:
-    from metaprompts.judges.verdicts import read_yes_no
-
     client, task = session.judge_client, session.library.task("rubric")
     if client is None:
         raise InputError(f"The check {name!r} needs a model to read it. Add --judge MODEL.")
+    session.rubrics += 1
 
     async def passes(question: str, reply: str) -> bool:
         text = task.render(
@@ -120,6 +120,8 @@ def _rubric(name: str, rubric: str, session: Session) -> Check:
         )
         for asker in (client, client.fork("again")):
             verdict = await asker.answer([{"role": "user", "content": text}])
+            if verdict.error:
+                raise JudgeError(f"The judge {client.name} failed: {verdict.error}")
             if not verdict.truncated and (passed := read_yes_no(verdict.text)) is not None:
                 return passed
         raise JudgeError(f"The judge {client.name} gave no readable verdict.")

@@ -5,7 +5,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from metaprompts.errors import InputError, JudgeError
-from metaprompts.judges import Judge, LocalJudge
+from metaprompts.judges import Judge
 from metaprompts.records import Assertion, Case
 
 NO_REPLY = "No reply"
@@ -64,8 +64,9 @@ def with_agreement(
 
 
 def judge_warnings(judge: Judge, cases: Sequence[Case]) -> list[str]:
-    unfit = judge.unfit([case.response for case in cases if case.response]) if isinstance(judge, LocalJudge) else None
-    return [unfit] if unfit else []
+    unfit = getattr(judge, "unfit", None)
+    warning = unfit and unfit([case.response for case in cases if case.response])
+    return [warning] if warning else []
 
 
 async def _correct(judge: Judge, case: Case, assertions: Sequence[Assertion]) -> bool | None:

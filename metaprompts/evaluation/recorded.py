@@ -12,6 +12,7 @@ from metaprompts.evaluation.grid import source_name
 from metaprompts.evaluation.judging import NO_REPLY, judge_case, judge_warnings
 from metaprompts.evaluation.session import Session
 from metaprompts.evaluation.storage import is_run, load_run
+from metaprompts.judges import looks_cut_off
 from metaprompts.metrics.analysis import mismatch
 from metaprompts.records import Case, Experiment, Question, Run, Usage
 from metaprompts.sync import map_bounded
@@ -68,6 +69,7 @@ def _as_run(questions: Sequence[Question], name: str) -> Run:
             status="failed",
             response=question.response or "",
             samples=question.samples,
+            truncated=looks_cut_off(question.response or ""),
             error=f"{NO_REPLY} in this row." if question.response is None else None,
         )
         for question in questions
@@ -101,5 +103,6 @@ async def _judge_run(session: Session, run: Run, baseline: Run | None, checks: S
             return await run_checks(checks, case)
 
         cases = await map_bounded(one, range(len(run.cases)), session.cases_at_once)
+    session.require_judge(cases)
     kept = [warning for warning in run.warnings if "--judge" not in warning]  # the others still hold
     return replace(run, cases=tuple(cases), judge=judge.name, warnings=(*kept, *judge_warnings(judge, cases)))

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack, cast
 
-from metaprompts.errors import InputError, did_you_mean
+from metaprompts.errors import InputError, ModelError, did_you_mean
 from metaprompts.files import read_text
 from metaprompts.judges import Judge, load_judge
 from metaprompts.models import DEFAULT_MODEL, Client, Gateway, LiteLLMModel, Model
@@ -16,7 +16,7 @@ from metaprompts.models.embedded import is_embedded
 from metaprompts.models.router import RouterFile
 from metaprompts.progress import Progress
 from metaprompts.prompts import Library
-from metaprompts.records import Question, Usage
+from metaprompts.records import Case, Question, Usage
 
 BRIEF_MAX_TOKENS = 40
 EMBEDDED_MAX_TOKENS = 128
@@ -73,6 +73,8 @@ class Session:
             raise InputError("--router holds each deployment's address, so it takes no --api-base.")
         self.models = [self._named(spec) for spec in models]
         self._brief = False
+        self.rubrics = 0
+        """Checks that each take one more call to the judge."""
         self._judge_client: Client | None = None
         self.progress = Progress(shown=options.get("progress", False))
         self.library = Library(options.get("templates") or ())
@@ -138,9 +140,15 @@ class Session:
         usage = Usage()
         for question in questions:
             shown = [{"role": "user", "content": question.asked + " " * (_JUDGE_PROMPT_CHARS + 100 * samples)}]
-            for _ in range(2 + bool(question.answers) + crossed):
+            for _ in range(2 + bool(question.answers) + crossed + self.rubrics):
                 usage += client.channel.forecast(shown, {}, 1)
         return usage
+
+    def require_judge(self, cases: Sequence[Case]) -> None:
+        """Stop if nothing could be judged because the judge's provider is down."""
+        client = self.judge_client
+        if client and client.channel.only_failure and not any(case.status == "scored" for case in cases):
+            raise ModelError(f"Every call to the judge {client.name} failed. It said: {client.channel.only_failure}")
 
     def assistant(self, model: str | Model, role: str, api_base: str | None = None) -> Client:
         """A judge or a reflector. It shares `api_base` unless that serves another provider's model."""

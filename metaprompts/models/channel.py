@@ -37,6 +37,8 @@ class _CallFailed(Exception):
 class Channel:
     def __init__(self, model: Model, window: Window, budget: Budget, progress: Progress) -> None:
         self.model = model
+        self.only_failure: str | None = None
+        """What the model said, for as long as every call to it has failed."""
         self._litellm = model if isinstance(model, LiteLLMModel) else None
         self._window = window
         self._budget = budget
@@ -150,7 +152,7 @@ class Channel:
                 number: replace(reply, usage=Usage() if i else usage, latency=reply.latency or latency, dropped=dropped)
                 for i, (number, reply) in enumerate(zip(numbers, received, strict=False))
             }
-            self._reached, self._failures = True, 0
+            self._reached, self._failures, self.only_failure = True, 0, None
             self._window.recover()
             self._budget.charge(usage)
             self._dearest[len(received)] = max(self._dearest.get(len(received), 0.0), usage.cost or 0.0)
@@ -179,6 +181,7 @@ class Channel:
 
     async def _stop_if_hopeless(self, failure: Failure, who: str) -> None:
         self._failures += 1
+        self.only_failure = None if self._reached else failure.message
         said = f"It said: {failure.message}"
         if failure.kind == "quota":
             asks = f"asks to wait {failure.retry_after:.0f} s" if failure.retry_after else "has no quota left"

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import json
 import os
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -92,6 +93,8 @@ class RouterFile:
     @cached_property
     def router(self) -> Any:
         litellm = load_litellm()
+        # The Router's own types draw dozens of these from pydantic.
+        warnings.filterwarnings("ignore", "Items? .* using the `ReadOnly` qualifier", UserWarning)
         settings = _without(self._file.router_settings or {}, _THE_GATEWAYS)
         known = inspect.signature(litellm.Router).parameters.keys() - {"model_list"}
         for name in settings.keys() - known:
@@ -176,7 +179,9 @@ class RouterModel(LiteLLMModel):
         cooling = getattr(error, "cooldown_time", None)
         if cooling is None:
             self._last = failure
-            return failure
+            # One spent quota ends nothing while another deployment may have some.
+            elsewhere = failure.kind == "quota" and len(self._members) > 1
+            return replace(failure, kind="transient", retry_after=None) if elsewhere else failure
         # Every deployment is cooling down, and what went wrong is whatever sent the last one there.
         if cooling > LONGEST_WAIT:
             return replace(failure, kind="quota", retry_after=cooling)
