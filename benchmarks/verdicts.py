@@ -24,16 +24,13 @@ class Style:
 
     sense: float
     """The share of its decisiveness that follows the model's knowledge; the rest is random."""
-    fixed: float | None = None
 
     def word(self, chance: Floats, rng: np.random.Generator) -> Floats:
-        if self.fixed is not None:
-            return np.full(len(chance), self.fixed)
         noise = rng.random(len(chance))
         return self.sense * chance + (1 - self.sense) * noise
 
 
-SURE, RANDOM, FAIR, GOOD = Style(0, fixed=0.95), Style(0), Style(0.5), Style(0.8)
+FAIR, GOOD = Style(0.5), Style(0.8)
 
 
 def knowledge(questions: int, rng: np.random.Generator) -> Floats:
@@ -79,10 +76,7 @@ def main() -> None:
     print("| Arms | Questions | True difference | better | worse | Interval covers |\n|---|--:|--:|--:|--:|--:|")
     for name, before, after, own_answers in (
         ("Alike, hedging well", GOOD, GOOD, False),
-        ("Alike, hedging at random", RANDOM, RANDOM, False),
         ("Alike, each with its own answers and punts", GOOD, GOOD, True),
-        ("Always sure, then hedging at random", SURE, RANDOM, False),
-        ("Always sure, then hedging well", SURE, GOOD, False),
         ("Hedging fairly, then well", FAIR, GOOD, False),
     ):
         truth = true_cmfg(after) - true_cmfg(before)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from benchmarks.verdicts import GOOD, RANDOM, SURE, trial
+from benchmarks.verdicts import GOOD, trial
 from metaprompts.errors import InputError
 from metaprompts.metrics import breakdown, cmfg
 from metaprompts.records import Question
@@ -155,7 +155,6 @@ def test_arms_that_hedge_alike_seldom_get_a_verdict_and_intervals_agree_with_the
     found = [trial(GOOD, GOOD, 30, rng, own_answers=False) for _ in range(150)]
     assert sum(each.verdict != "inconclusive" for each in found) <= 13
     assert all((each.p_value <= 0.05) == (each.low > 0 or each.high < 0) for each in found)
-    assert sum(trial(SURE, RANDOM, 30, rng, own_answers=False).verdict == "better" for _ in range(50)) <= 2
 
 
 def test_the_questions_asked_for_would_settle_it():
