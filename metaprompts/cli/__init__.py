@@ -1,5 +1,7 @@
 """The `metaprompts` command. Each subcommand is one thin module that exposes `command`."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -60,6 +62,9 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a reply must not crash a terminal that cannot show it
             stream.reconfigure(errors="backslashreplace")
+    if arguments is None:  # the process is ours
+        gc.set_threshold(100_000)  # importing LiteLLM makes a million lasting objects, which need no sweeping
+        atexit.register(gc.freeze)  # nor on the way out
     # LiteLLM leaves these behind when a run stops and its calls are cancelled.
     warnings.filterwarnings("ignore", "coroutine .* was never awaited", RuntimeWarning)
     try:

@@ -35,7 +35,8 @@ def joined(names: Sequence[str | Path]) -> Experiment:
     if len(runs) < 2:
         raise InputError("There is nothing to compare. Name two saved runs, as in --run FIRST --run SECOND.")
     for run in runs[1:]:
-        if why := mismatch(runs[0], run):
+        stopped = bool(run.settings.get("early_stop")) != bool(runs[0].settings.get("early_stop"))
+        if why := mismatch(runs[0], run) or (stopped and "only one used --early-stop. Run both with it, or neither"):
             raise InputError(
                 f"Cannot compare {runs[0].prompt} on {runs[0].model} with {run.prompt} on {run.model}: {why}."
             )

@@ -37,6 +37,8 @@ class _CallFailed(Exception):
 class Channel:
     def __init__(self, model: Model, window: Window, budget: Budget, progress: Progress) -> None:
         self.model = model
+        self.in_cache = False
+        """The cache has answered for this model."""
         self.only_failure: str | None = None
         """What the model said, for as long as every call to it has failed."""
         self._litellm = model if isinstance(model, LiteLLMModel) else None
@@ -195,7 +197,11 @@ class Channel:
             raise ModelError(f"{who} cannot be reached. Check --api-base and that the server is running. {said}")
         if failure.kind == "unreachable":
             raise ModelError(f"{who} can no longer be reached. {RESUME} {said}")
-        if self._failures >= _FAILURES_OF_A_DEAD_MODEL and not self._reached:
+        if failure.kind == "rate" and not self._reached:
+            await self._budget.end(f"{who} lets no call through its rate limit. {RESUME} {said}")
+        # In a rerun, only the requests that were refused before go out, and they say nothing of the model.
+        alive = self._reached or (self.in_cache and failure.kind == "refused")
+        if self._failures >= _FAILURES_OF_A_DEAD_MODEL and not alive:
             raise ModelError(f"{who} keeps failing. {RESUME} {said}")
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 from weakref import WeakValueDictionary
@@ -43,7 +43,7 @@ class Gateway:
         self.progress = progress or Progress()
         self.budget = Budget(max_calls, max_cost)
         self._cache = ReplyCache(home() / "cache.sqlite", self.progress.note) if cache else None
-        self._channels: dict[str, Channel] = {}
+        self._channels: dict[tuple[str, Hashable], Channel] = {}
         self._drawing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def client(
@@ -61,12 +61,13 @@ class Gateway:
             raise InputError(f"The {role} must be a LiteLLM name or have `name` and `complete`, not {model!r}.")
         if isinstance(model, LiteLLMModel):
             model.check(role, needs_price=self.budget.max_cost is not None)
-        identity = _identity(model)
-        if identity not in self._channels:
+        # One model under two keys or prices shares its cached replies, but each is called and billed as it asks.
+        line = (_identity(model), model.terms if isinstance(model, LiteLLMModel) else None)
+        if line not in self._channels:
             # Without a cache this is live chat, where one request's back-off must not hold up another.
             window = Window(self.concurrency, pauses=self._cache is not None)
-            self._channels[identity] = Channel(model, window, self.budget, self.progress)
-        return Client(gateway=self, channel=self._channels[identity], role=role, settings=dict(settings or {}))
+            self._channels[line] = Channel(model, window, self.budget, self.progress)
+        return Client(gateway=self, channel=self._channels[line], role=role, settings=dict(settings or {}))
 
     def close(self) -> None:
         if self._cache:
@@ -83,6 +84,7 @@ class Gateway:
         # The second of two equal requests waits, then finds the first one's replies.
         async with self._drawing.setdefault(key, asyncio.Lock()):
             replies = cache.get(key)
+            client.channel.in_cache |= bool(replies)
             if missing := [number for number in numbers if number not in replies]:
                 replies |= await client.channel.draw(request, missing, lambda new: cache.put(key, new), who)
         return [replies[number] for number in numbers]

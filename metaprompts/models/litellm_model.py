@@ -6,7 +6,7 @@ import json
 import math
 import os
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from copy import deepcopy
 from difflib import get_close_matches
 from functools import cache, cached_property
@@ -81,6 +81,11 @@ class LiteLLMModel:
         reach = {name: value for name, value in self._connection.items() if not is_secret(name)}
         shape = json.dumps([self.name, self._endpoint, reach], sort_keys=True, default=repr)
         return hashlib.sha256(shape.encode()).hexdigest()
+
+    @property
+    def terms(self) -> Hashable:
+        """What shapes a call but not its reply."""
+        return tuple(self.secrets), self._price and tuple(self._price), self._timeout
 
     def check(self, role: str = "model", *, needs_price: bool = False) -> None:
         """Refuse a mistyped name, and a dollar cap that could never trip."""

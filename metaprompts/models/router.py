@@ -4,7 +4,6 @@ import hashlib
 import inspect
 import json
 import os
-import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -93,8 +92,6 @@ class RouterFile:
     @cached_property
     def router(self) -> Any:
         litellm = load_litellm()
-        # The Router's own types draw dozens of these from pydantic.
-        warnings.filterwarnings("ignore", "Items? .* using the `ReadOnly` qualifier", UserWarning)
         settings = _without(self._file.router_settings or {}, _THE_GATEWAYS)
         known = inspect.signature(litellm.Router).parameters.keys() - {"model_list"}
         for name in settings.keys() - known:

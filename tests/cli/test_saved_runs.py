@@ -40,7 +40,10 @@ def test_saved_runs_of_two_models_are_ranked_and_gated(cli):
     assert cli("compare", "--run", "new.jsonl", "--run", "old.jsonl", "--min-cmfg", 0.8).code == 0
 
 
-@pytest.mark.parametrize(("other", "said"), [(["--samples", 5], "--samples"), (["--limit", 3], "same questions")])
+@pytest.mark.parametrize(
+    ("other", "said"),
+    [(["--samples", 5], "--samples"), (["--limit", 3], "same questions"), (["--early-stop"], "--early-stop")],
+)
 def test_runs_with_another_k_or_other_questions_do_not_compare(ask, cli, other, said):
     ask("evaluate", "--save", "a.jsonl")
     ask("evaluate", "--save", "b.jsonl", *other)

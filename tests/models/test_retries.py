@@ -121,6 +121,18 @@ def test_a_model_that_never_answers_stops_the_run(server, connect):
     assert len(server.calls) < 100
 
 
+def test_a_rerun_of_many_refused_requests_is_no_dead_model(server, connect):
+    answers(connect(), 1)
+    server.script = refusing(Refuse(400))
+    assert sum(bool(reply.error) for reply in answers(connect(), 56)) == 55
+
+
+def test_a_rate_limit_that_never_opens_stops_the_run(server, connect, quick_retries):
+    server.script = refusing(Refuse(429))
+    with pytest.raises(BudgetError, match="rate limit"):
+        answer(connect())
+
+
 @pytest.mark.parametrize("fault", [429, 500, "hang"])
 def test_nothing_is_lost_when_three_calls_in_ten_fail(server, connect, quick_retries, fault):
     released = threading.Event()

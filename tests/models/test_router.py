@@ -7,8 +7,6 @@ from tests.support import world
 from tests.support.calls import dead_url
 from tests.support.server import Refuse, ScriptedServer
 
-pytestmark = pytest.mark.filterwarnings("ignore:Items? .* using the `ReadOnly` qualifier")
-
 
 @pytest.fixture
 def servers():

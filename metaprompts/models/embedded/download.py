@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx
 from huggingface_hub import get_hf_file_metadata, hf_hub_url, try_to_load_from_cache
 from huggingface_hub.utils import build_hf_headers
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
+from tenacity import Retrying, retry_if_exception, stop_after_attempt, wait_exponential
 
 from metaprompts.errors import ModelError, StorageError
 from metaprompts.progress import Advance, Progress
@@ -27,6 +27,10 @@ class _Remote:
     def partial(self) -> Path:
         # Named for its content, so that a download never resumes into a newer revision.
         return self.target.with_name(f"{self.target.name}.{hashlib.sha256(self.etag.encode()).hexdigest()[:12]}.part")
+
+    @property
+    def have(self) -> int:
+        return self.partial.stat().st_size if self.partial.exists() else 0
 
 
 def fetch(repo: str, names: list[str], folder: Path, progress: Progress) -> None:
@@ -50,7 +54,7 @@ def fetch(repo: str, names: list[str], folder: Path, progress: Progress) -> None
     if not wanted:
         return
     total = sum(remote.size for remote in wanted)
-    left = total - sum(remote.partial.stat().st_size for remote in wanted if remote.partial.exists())
+    left = total - sum(remote.have for remote in wanted)
     large = total > 50e6
     if large:
         rest = f", {left / 1e9:.2f} GB of it still to come" if left < total else ""
@@ -58,19 +62,36 @@ def fetch(repo: str, names: list[str], folder: Path, progress: Progress) -> None
     if shutil.disk_usage(folder).free < left:
         raise StorageError(f"{folder} lacks {left / 1e9:.1f} GB for {repo}. Free some, or set METAPROMPTS_MODELS.")
     retrying = Retrying(
-        retry=retry_if_exception_type(httpx.TransportError),
+        retry=retry_if_exception(_passing),
         stop=stop_after_attempt(6),
         wait=wait_exponential(0.25, max=8),
         reraise=True,
     )
     with (progress if large else Progress()).task("Downloading", left) as advance:
         for remote in wanted:
-            retrying(_download, remote, advance)
+            retrying(_download_while_it_grows, remote, advance)
             _accept(remote)
 
 
+def _passing(error: BaseException) -> bool:
+    if isinstance(error, httpx.HTTPStatusError):
+        return error.response.is_server_error or error.response.status_code == httpx.codes.TOO_MANY_REQUESTS
+    return isinstance(error, httpx.TransportError)
+
+
+def _download_while_it_grows(remote: _Remote, advance: Advance) -> None:
+    """A connection that drops after some progress is no failed try: gigabytes on a poor line take many."""
+    while True:
+        had = remote.have
+        try:
+            return _download(remote, advance)
+        except httpx.TransportError:
+            if remote.have <= had:
+                raise
+
+
 def _download(remote: _Remote, advance: Advance) -> None:
-    have = remote.partial.stat().st_size if remote.partial.exists() else 0
+    have = remote.have
     if have and have >= remote.size:
         return
     headers = {**build_hf_headers(), "Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
