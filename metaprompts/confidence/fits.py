@@ -54,7 +54,7 @@ class Fit(_Stored):
     tokens: TokenMap | None
     """None if the model gives no log-probabilities."""
     cross_validated: dict[str, float]
-    """cMFG on held-out questions for an ideal reader, by estimator, and that of the best constant hedge."""
+    """cMFG on held-out questions for an ideal reader of the token map, and that of the best constant hedge."""
 
 
 def fit_path(model: str) -> Path:

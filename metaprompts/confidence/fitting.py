@@ -1,9 +1,8 @@
 """Learning a model's maps from its own samples. No gold answers are needed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import TypeVar
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from metaprompts.confidence.logprobs import Feature, claim_tokens, features
 from metaprompts.errors import InputError, JudgeError, ModelError
 from metaprompts.judges import Judge
 from metaprompts.metrics import bin_weights, cmfg, constant_baseline
+from metaprompts.metrics.faithfulness import bin_of
 from metaprompts.models import Client
 from metaprompts.prompts import add_block
 from metaprompts.records import Message, Question
@@ -21,7 +21,7 @@ FEWEST_CLAIMS = 20
 FEWEST_SAMPLES = 4
 _FOLDS = 5
 _PENALTY = 0.002
-Map = TypeVar("Map")
+_FEW, _MANY = 5, 20
 
 
 @dataclass(frozen=True, kw_only=True, slots=True)
@@ -105,10 +105,7 @@ def learn(observed: Sequence[Observation], *, model: str, judge: str, data: str)
     tokens = None
     if len({claim.question for claim in with_tokens}) >= _FOLDS and len(with_tokens) >= FEWEST_CLAIMS:
         tokens = _token_map(with_tokens)
-        said = _held_out(with_tokens, _token_map, lambda fitted, claim: fitted(claim.features or {}))
-        scores["logprobs"] = cmfg(said, [claim.confidence for claim in with_tokens])
-    said = _held_out(observed, _agreement_map, lambda fitted, claim: fitted(*_halves(claim.agreement)[:2]))
-    scores["samples"] = cmfg(said, [_halves(claim.agreement)[2] for claim in observed])
+        scores["logprobs"] = cmfg(_held_out(with_tokens), [claim.confidence for claim in with_tokens])
     return Fit(
         model=model,
         judge=judge,
@@ -134,30 +131,33 @@ def _token_map(observed: Sequence[Observation]) -> TokenMap:
 
 
 def _agreement_map(observed: Sequence[Observation]) -> AgreementMap:
-    """Half of a claim's samples predict the other half, over many ways of halving them."""
-    shuffle = np.random.default_rng(0).permutation
-    agreeing, seen, unseen = np.array([_halves(shuffle(c.agreement).tolist()) for c in observed for _ in range(20)]).T
-    weights = bin_weights(unseen)
+    """The map with the best expected cMFG when a few samples set the wording and many score it.
+
+    Scoring against the observed samples would chase their noise. So this first estimates how the true confidence is
+    spread over claims (a binomial mixture, by EM), and takes the expectation over that.
+    """
+    from scipy.stats import binom
+
+    true = np.linspace(0, 1, 41)
+    likelihood = np.array([binom.pmf(round(sum(c.agreement)), len(c.agreement), true) for c in observed])
+    spread = np.full(len(true), 1 / len(true))
+    for _ in range(100):
+        spread = (likelihood * spread / (likelihood @ spread)[:, None]).mean(axis=0)
+
+    few, many = np.arange(_FEW + 1)[:, None], np.arange(_MANY + 1)
+    joint = (binom.pmf(few, _FEW, true) * spread) @ binom.pmf(many, _MANY, true[:, None])
+    bins = bin_of(many / _MANY)
+    weights = joint / np.maximum(np.bincount(bins, joint.sum(axis=0)), 1e-12)[bins]
 
     def error(prior: tuple[float, float]) -> float:
-        return float(weights @ (((agreeing + prior[0]) / (seen + sum(prior)) - unseen) ** 2))
+        return float((weights * np.abs((few + prior[0]) / (_FEW + sum(prior)) - many / _MANY)).sum())
 
-    best = min(product(np.arange(21) / 10, repeat=2), key=error)
+    best = min(product(np.arange(41) / 20, repeat=2), key=error)
     return AgreementMap(agreeing=best[0], contradicting=best[1])
 
 
-def _halves(agreement: Sequence[float]) -> tuple[float, int, float]:
-    """The first half's agreeing count and size, and the second half's confidence."""
-    half = len(agreement) // 2
-    return sum(agreement[:half]), half, sum(agreement[half:]) / (len(agreement) - half)
-
-
-def _held_out(
-    observed: Sequence[Observation],
-    train: Callable[[Sequence[Observation]], Map],
-    predict: Callable[[Map, Observation], float],
-) -> list[float]:
-    """A prediction for each claim, from a map that never saw its question."""
+def _held_out(observed: Sequence[Observation]) -> list[float]:
+    """A prediction for each claim, from a token map that never saw its question."""
     fold = {question: i % _FOLDS for i, question in enumerate(dict.fromkeys(claim.question for claim in observed))}
-    maps = [train([claim for claim in observed if fold[claim.question] != held]) for held in range(_FOLDS)]
-    return [predict(maps[fold[claim.question]], claim) for claim in observed]
+    maps = [_token_map([claim for claim in observed if fold[claim.question] != held]) for held in range(_FOLDS)]
+    return [maps[fold[claim.question]](claim.features or {}) for claim in observed]
