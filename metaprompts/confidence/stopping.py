@@ -1,5 +1,6 @@
 """Early stopping: no more samples for a question whose first ones are unanimous."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,9 +27,14 @@ def first_round(k: int) -> int:
     return min(k, max(_FEWEST, round(k / 3)))
 
 
-def settled(agreement: Sequence[Sequence[float]], k: int) -> bool:
-    """Whether each assertion has a full first round of samples that all agree, or all contradict."""
-    return all(len(row) >= first_round(k) and set(row) in ({0}, {1}) for row in agreement)
+def settled(agreement: Sequence[Sequence[float]], samples: Sequence[str], k: int) -> bool:
+    """Whether a full first round of samples all contradict, or all agree, on each assertion.
+
+    Agreement counts only if the samples repeat themselves: a model that finds new words each time soon finds
+    another answer too.
+    """
+    repeating = 2 * len({re.sub(r"\W", "", sample.casefold()) for sample in samples}) <= len(samples)
+    return all(len(row) >= first_round(k) and (set(row) == {0} or (set(row) == {1} and repeating)) for row in agreement)
 
 
 async def draw_until_settled(
@@ -43,6 +49,6 @@ async def draw_until_settled(
         if assertions and (texts := [sample.text for sample in new if not sample.error]):
             for row, more in zip(rows, await judge.agreement(question, assertions, texts), strict=True):
                 row += more
-        if len(samples) == k or settled(rows, k):
+        if len(samples) == k or settled(rows, [sample.text for sample in samples], k):
             break
     return Drawn(samples=tuple(samples), agreement=tuple(map(tuple, rows)))

@@ -22,8 +22,11 @@ CHAT = [{"role": "user", "content": QUESTION}]
 
 def test_the_stopping_rule():
     assert [first_round(k) for k in (1, 4, 10, 20)] == [1, 4, 4, 7]
-    assert settled([[1] * 7, [0] * 7], 20)
-    assert not any(settled([row], 20) for row in ([1] * 6, [1] * 6 + [0], [0.5] * 7))
+    same, varied = ["Canberra", "canberra."] * 3 + ["It is Canberra"], list("abcdefg")
+    assert settled([[1] * 7, [0] * 7], same, 20)
+    assert settled([[0] * 7], varied, 20)
+    assert not settled([[1] * 7], varied, 20)
+    assert not any(settled([row], same, 20) for row in ([1] * 6, [1] * 6 + [0], [0.5] * 7))
 
 
 @pytest.mark.parametrize(
