@@ -12,11 +12,12 @@ from pathlib import Path
 
 async def main(file: str, url: str, samples: str, nli: str) -> None:
     from langchain_openai import ChatOpenAI
-    from uqlm import BlackBoxUQ
+    from pydantic import SecretStr
+    from uqlm import BlackBoxUQ  # type: ignore[import-not-found]
 
     questions = [row["question"] for row in json.loads(Path(file).read_text())]  # noqa: ASYNC240
     names = ["noncontradiction", "entailment"]
-    model = ChatOpenAI(model="m", base_url=url, api_key="none", temperature=0)
+    model = ChatOpenAI(model="m", base_url=url, api_key=SecretStr("none"), temperature=0)
     scorer = BlackBoxUQ(llm=model, scorers=names, nli_model_name=nli, use_best=False, device="cpu")
 
     # UQLM reads a model's outputs in one fixed order, which not every NLI model has.

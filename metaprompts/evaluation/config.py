@@ -112,6 +112,10 @@ def read_config(path: Path) -> Config:
     def beside(name: str) -> str:
         return str(path.parent / name) if (path.parent / name).is_file() else name
 
+    def prompt_beside(name: str) -> str | Prompt:
+        file = path.parent / name
+        return replace(load_prompt(file), name=name) if file.is_file() else name
+
     def check_beside(check: str) -> str:
         source, _, function = check.removeprefix("python:").rpartition(":")
         return f"python:{beside(source)}:{function}" if check.startswith("python:") else check
@@ -120,10 +124,7 @@ def read_config(path: Path) -> Config:
         "questions": config.questions and beside(config.questions),
         "system": config.system and path.parent / config.system,
         "router": config.router and path.parent / config.router,
-        "prompts": [
-            replace(load_prompt(Path(beside(name))), name=name) if (path.parent / name).is_file() else name
-            for name in config.prompts
-        ],
+        "prompts": [prompt_beside(str(name)) for name in config.prompts],
         "checks": [check_beside(check) for check in config.checks],
         "judge": config.judge and beside(config.judge),
     }

@@ -126,7 +126,7 @@ class Session:
     @property
     def judge_client(self) -> Client | None:
         """The model behind the judge, if there is one."""
-        return self.judge and self._judge_client
+        return self._judge_client if self.judge else None  # loading the judge is what connects it
 
     @property
     def cases_at_once(self) -> int:
@@ -175,7 +175,8 @@ class Session:
         settings |= {name: value for name, value in given.items() if value is not None}
         label = None
         if isinstance(spec, Configured):
-            spec, settings, label = spec.model, settings | dict(spec.settings), spec.label
+            settings, label = settings | dict(spec.settings), spec.label
+            spec = spec.model
         _check_settings(settings)
         model = self._connect(spec, options.get("api_base")) if isinstance(spec, str) else spec
         client = self.gateway.client(model, settings={k: v for k, v in settings.items() if v is not None})

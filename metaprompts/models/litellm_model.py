@@ -218,8 +218,8 @@ class LiteLLMModel:
     def _listed_price(self) -> tuple[float, float] | None:
         listed = load_litellm().model_cost
         entry = listed.get(self._routed) or listed.get(f"{self._provider}/{self._bare}") or listed.get(self._bare) or {}
-        prices = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
-        return None if None in prices else (prices[0] * 1e6, prices[1] * 1e6)
+        read, written = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
+        return None if read is None or written is None else (read * 1e6, written * 1e6)
 
     @cached_property
     def _catalogue(self) -> list[str]:

@@ -57,7 +57,7 @@ class Say:
 class Refuse(Exception):
     """Raise it in a script to answer with an HTTP error."""
 
-    def __init__(self, status, message="refused", headers=None, code=None):
+    def __init__(self, status: int, message: str = "refused", headers: dict | None = None, code: str | None = None):
         self.status, self.message, self.headers, self.code = status, message, headers or {}, code
 
 
@@ -67,7 +67,7 @@ class ScriptedServer(ThreadingHTTPServer):
     daemon_threads = True
     request_queue_size = 256
 
-    def __init__(self, script=lambda call: "Paris.", port=0):
+    def __init__(self, script=lambda call: "Paris.", port: int = 0):
         super().__init__(("127.0.0.1", port), _Handler)
         self.script = script
         self.most_n = None
@@ -82,7 +82,7 @@ class ScriptedServer(ThreadingHTTPServer):
     def handle_error(self, request, client_address):
         """Clients that are killed or hang up are part of the tests."""
 
-    def close(self):
+    def close(self) -> None:
         self.shutdown()
         self.server_close()
 
