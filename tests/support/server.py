@@ -70,7 +70,7 @@ class ScriptedServer(ThreadingHTTPServer):
     def __init__(self, script=lambda call: "Paris.", port: int = 0):
         super().__init__(("127.0.0.1", port), _Handler)
         self.script = script
-        self.most_n = None
+        self.most_n: int | None = None
         self.calls = []
         self.replies = 0
         self.in_flight = self.most_in_flight = 0
