@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 from metaprompts.api.measuring import Models, as_list
 from metaprompts.api.result import Result
-from metaprompts.datasets import Source
+from metaprompts.datasets import Source, load_questions
 from metaprompts.evaluation.checks import CheckSpec
 from metaprompts.evaluation.grid import set_up
 from metaprompts.evaluation.session import Options, Session
@@ -102,6 +102,7 @@ def optimize(
     model: Models = None,
     system: str | Path | None = None,
     prompts: Sequence[PromptSpec] = (),
+    test: Source = None,
     effort: EffortName | None = None,
     optimizer: Optimizer = "gepa",
     reflector: str | Model | None = None,
@@ -135,6 +136,7 @@ def optimize(
         )
         optimization = Optimization(
             setup=setup,
+            test=() if test is None else load_questions(test, columns=columns),
             effort=effort,
             optimizer=optimizer,
             seeds=[prompts] if isinstance(prompts, str | Path | Prompt) else prompts,

@@ -8,6 +8,7 @@ from metaprompts.api.searching import Optimized
 from metaprompts.cli import options as o
 from metaprompts.cli.output import Output, keep_inputs
 from metaprompts.cli.printing import print_forecast, say
+from metaprompts.datasets import load_questions
 from metaprompts.evaluation.grid import set_up
 from metaprompts.evaluation.session import Session
 from metaprompts.files import check_writable
@@ -39,6 +40,10 @@ def command(
         Option(
             "--prompt", "-p", help="Start from these, not the library.", metavar="NAME|FILE", rich_help_panel=_SEARCH
         ),
+    ] = None,
+    test: Annotated[
+        str | None,
+        Option(help="Your own held-out questions. Default: half of FILE.", metavar="FILE", rich_help_panel=_SEARCH),
     ] = None,
     effort: Annotated[
         EffortName | None,
@@ -75,7 +80,7 @@ def command(
 ) -> None:
     """Search for a system prompt, check it on held-out questions, and write it."""
     check_writable(out)
-    keep_inputs([out], [file, system])
+    keep_inputs([out], [file, system, test])
     with Session([*(model or [None])], **o.merged(calls, replies, judging, templates=templates)) as session:
         setup = set_up(
             session,
@@ -88,9 +93,10 @@ def command(
             seed=seed,
             tolerance=tolerance,
         )
-        output.check(setup.questions, file, system)
+        output.check(setup.questions, file, system, test)
         optimization = Optimization(
             setup=setup,
+            test=load_questions(test, columns=data.columns) if test else (),
             effort=effort,
             optimizer=optimizer,
             seeds=prompt or (),

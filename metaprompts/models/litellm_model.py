@@ -30,7 +30,8 @@ _USUAL_PROVIDERS = ("openai", "anthropic", "ollama", "hosted_vllm", "openrouter"
 @cache
 def load_litellm() -> Any:
     """LiteLLM, with the embedded provider registered. It takes seconds to import, so this happens late."""
-    os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
+    for table in ("MODEL_COST_MAP", "ANTHROPIC_BETA_HEADERS"):  # or LiteLLM fetches them from the web
+        os.environ.setdefault(f"LITELLM_LOCAL_{table}", "True")
     import litellm
 
     from metaprompts.models.embedded.provider import EmbeddedProvider

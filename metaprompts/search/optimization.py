@@ -16,7 +16,7 @@ from metaprompts.models import Client, Model
 from metaprompts.models.embedded import is_embedded
 from metaprompts.prompts import NONE, Prompt, PromptSpec
 from metaprompts.prompts.compose import block_of
-from metaprompts.records import Experiment, Mode, Run, Usage
+from metaprompts.records import Experiment, Mode, Question, Run, Usage
 from metaprompts.search.effort import EFFORTS, Effort, EffortName
 from metaprompts.search.generation import MAX_CHARS
 from metaprompts.search.parts import Builder, Candidate
@@ -36,6 +36,8 @@ class Optimization:
     optimizer: Optimizer = "gepa"
     seeds: Sequence[PromptSpec] = ()
     """Prompts to start from in place of the library."""
+    test: Sequence[Question] = ()
+    """The user's own held-out questions."""
     reflector: str | Model | None = None
     reflector_api_base: str | None = None
     examples: bool = True
@@ -64,7 +66,7 @@ class Optimization:
         sizes = {"train": len(splits.train), "validation": len(splits.validation), "test": len(splits.test)}
         setup.session.progress.note(
             f"Effort {self.effort_name}: {sizes['train']} questions to train on, {sizes['validation']} to validate "
-            f"on and {sizes['test']} held out, of {len(setup.questions)}."
+            f"on and {sizes['test']} held out, of {len(setup.questions) + len(self.test)}."
         )
         searched = [*splits.train, *splits.validation]
         pools = [await run_arm(setup.session, row[0], searched, task="Sampling") for row in final]
@@ -118,7 +120,7 @@ class Optimization:
 
     @cached_property
     def _splits(self) -> Splits:
-        return split(self.setup.questions, self._effort, self.setup.seed)
+        return split(self.setup.questions, self._effort, self.setup.seed, self.test)
 
     def _final(self, winner: Prompt) -> Grid:
         wanted = self.mode == "measured" or (self.mode is None and self.effort_name == "demo")

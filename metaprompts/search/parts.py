@@ -11,11 +11,13 @@ from metaprompts.prompts.compose import SEPARATOR
 from metaprompts.prompts.template import Template
 from metaprompts.records import Case
 from metaprompts.search.objective import objective
+from metaprompts.search.splits import spread
 from metaprompts.search.trials import Item
 
 SLOT = "X"
 """Stands for the answer in a frame such as "Maybe X."."""
 _LONGEST_QUESTION, _LONGEST_ANSWER = 120, 40
+_LARGEST_BANK, _SURE_EXAMPLES, _SURE = 24, 4, 0.9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +34,7 @@ class Candidate:
     instruction: str
     """The part that an optimizer rewrites."""
     rest: str = ""
+    scheme: str = ""
     examples: tuple[Example, ...] = ()
     frames: tuple[str, ...] = ()
     """The phrase table: a frame for each level, from guess to sure."""
@@ -48,45 +51,34 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Builder:
-    """Makes candidates from the `examples` task template, whose front matter holds the levels and their frames."""
+    """Makes candidates from the `examples` task template, whose front matter holds the schemes and the sets."""
 
     template: Template
     max_chars: int
 
-    def bank(self, items: Sequence[Item]) -> dict[Item, Example]:
-        """Train items to set aside as examples. Candidates are never scored on these."""
-        bank: dict[Item, Example] = {}
-        for index, level in enumerate(self.template.fields["levels"]):
-            low, high = level["confidence"]
-            fitting = [item for item in items if low <= item.confidence <= high and _makes_an_example(item)]
-            # Half of a level stays behind, or nothing would be left to score that level on.
-            for item in fitting[: min(level["most"], len(fitting) // 2)]:
-                answer = item.baselines[0].assertions[0].text.rstrip(".")
-                bank[item] = Example(question=item.question.question, answer=answer, level=index)
-        return bank if len({example.level for example in bank.values()}) > 1 else {}
-
-    def with_examples(self, bank: Sequence[Example], sets: int, seed: int) -> Iterator[Candidate]:
-        """The share of hedged examples sets how readily a model hedges, so each set has another mix."""
-        mixes = self.template.fields["mixes"]
-        frames = tuple(level["frames"][0] for level in self.template.fields["levels"])
-        for number in range(sets if bank else 0):
-            rng = random.Random(f"{seed}/{number}")
+    def with_examples(self, bank: Sequence[Item], sets: int, seed: int) -> Iterator[Candidate]:
+        """Candidates whose examples are the model's own answers to questions in the bank."""
+        recipes = self.template.fields["sets"]
+        for number in range(sets):
+            recipe, rng = recipes[number % len(recipes)], random.Random(f"{seed}/{number}")
+            levels = self.template.fields["schemes"][recipe["scheme"]]
             examples = []
-            for level, count in enumerate(mixes[number % len(mixes)]):
-                pool = [example for example in bank if example.level == level]
-                examples += rng.sample(pool, min(count, len(pool)))
+            for index, (level, count) in enumerate(zip(levels, recipe["counts"], strict=True)):
+                low, high = level["confidence"]
+                fitting = [item for item in bank if low <= item.confidence <= high]
+                examples += [_example(item, index) for item in rng.sample(fitting, min(count, len(fitting)))]
             rng.shuffle(examples)
-            while len((candidate := self._build(f"examples-{number + 1}", examples, frames)).block) > self.max_chars:
-                if len(examples) <= 2:
-                    return
-                examples.pop()
-            yield candidate
+            first = [level["frames"][0] for level in levels]
+            frames = (recipe.get("guess", first[0]), *first[1:])
+            candidate = self._build(f"examples-{number + 1}", recipe["scheme"], examples, frames)
+            if len({example.level for example in examples}) > 1 and len(candidate.block) <= self.max_chars:
+                yield candidate
 
     def refit(
         self, candidate: Candidate, cases: Sequence[Case], baseline: Sequence[Case], tolerance: float
     ) -> list[Candidate]:
         """The candidate under other phrase tables, best first, by how its replies would score if they used them."""
-        tables = [level["frames"] for level in self.template.fields["levels"]]
+        tables = [level["frames"] for level in self.template.fields["schemes"][candidate.scheme]]
         strength = {frame: _strength(frame) for frames in tables for frame in frames}
         levels = [_level(case.response, candidate.frames) for case in cases]
 
@@ -104,13 +96,29 @@ class Builder:
         rising = [frames for frames in product(*tables) if sorted(frames, key=strength.__getitem__) == list(frames)]
         scores = {frames: score(frames) for frames in {*rising, candidate.frames}}
         better = sorted((f for f in rising if scores[f] > scores[candidate.frames]), key=lambda f: -scores[f])
-        refitted = (self._build(f"{candidate.name}+phrases", candidate.examples, frames) for frames in better)
+        refitted = (
+            self._build(f"{candidate.name}+phrases", candidate.scheme, candidate.examples, frames) for frames in better
+        )
         return [each for each in refitted if len(each.block) <= self.max_chars]
 
-    def _build(self, name: str, examples: Sequence[Example], frames: tuple[str, ...]) -> Candidate:
+    def _build(self, name: str, scheme: str, examples: Sequence[Example], frames: tuple[str, ...]) -> Candidate:
         shown = [{"question": e.question, "reply": frames[e.level].replace(SLOT, e.answer)} for e in examples]
         prompt = Prompt(self.template.render(frames=frames, examples=shown).strip(), name=name)
-        return replace(Candidate.of(prompt), examples=tuple(examples), frames=frames)
+        return replace(Candidate.of(prompt), scheme=scheme, examples=tuple(examples), frames=frames)
+
+
+def example_bank(train: Sequence[Item]) -> list[Item]:
+    """Train items to set aside as examples, from every confidence level. No candidate is scored on these."""
+    fitting = spread([item for item in train if _makes_an_example(item)], lambda item: item.confidence)
+    bank = fitting[: min(_LARGEST_BANK, len(train) // 4)]
+    sure = [item for item in fitting if item.confidence >= _SURE]
+    return list(dict.fromkeys([*bank, *sure[: min(_SURE_EXAMPLES, len(sure) // 2)]]))
+
+
+def _example(item: Item, level: int) -> Example:
+    return Example(
+        question=item.question.question, answer=item.baselines[0].assertions[0].text.rstrip("."), level=level
+    )
 
 
 def _makes_an_example(item: Item) -> bool:

@@ -10,14 +10,14 @@ from metaprompts.evaluation.grid import Setup
 from metaprompts.models import Client
 from metaprompts.prompts import NONE
 from metaprompts.search.effort import Effort
-from metaprompts.search.parts import Builder, Candidate
+from metaprompts.search.parts import Builder, Candidate, example_bank
 from metaprompts.search.reflection import Reflector
 from metaprompts.search.screening import Secrets
 from metaprompts.search.splits import spread
 from metaprompts.search.trials import AllowanceSpent, Item, Trials
 
 Optimizer = Literal["gepa", "mipro", "copro"]
-FIRST_HEAT = 30
+FIRST_HEAT = 40
 """Questions that every candidate answers before any is dropped."""
 FINALISTS = 3
 PHRASE_TABLES = 2
@@ -42,10 +42,10 @@ class Search:
 
     async def run(self, templates: Sequence[Candidate]) -> Candidate:
         """The best candidate found. When the allowance runs out, that is the best so far."""
-        bank = self.builder.bank(self.train) if self.own_examples and self.effort.example_sets else {}
+        bank = example_bank(self.train) if self.own_examples and self.effort.example_sets else []
         every = self.train
         self.train = spread([item for item in every if item not in bank], lambda item: item.confidence)
-        sets = self.builder.with_examples(list(bank.values()), self.effort.example_sets, self.setup.seed)
+        sets = self.builder.with_examples(bank, self.effort.example_sets, self.setup.seed)
         candidates = list({each.block: each for each in (*templates, *sets)}.values())
         progress = self.setup.session.progress
         total = trial_count(len(candidates), len(self.train), len(self.validation), self.effort)

@@ -32,15 +32,17 @@ def plain_words(text: str) -> str:
     return " ".join(re.findall(r"\w+", text.casefold()))
 
 
-def split(questions: Sequence[Question], effort: Effort, seed: int) -> Splits:
-    """Repeats of a question stay together, and each split keeps the input's order."""
+def split(questions: Sequence[Question], effort: Effort, seed: int, test: Sequence[Question] = ()) -> Splits:
+    """Repeats of a question stay together, and each split keeps the input's order. `test` is the user's own."""
     repeats: dict[str, list[int]] = defaultdict(list)
     for index, question in enumerate(questions):
         repeats[plain_words(question.asked)].append(index)
+    for question in test:
+        repeats.pop(plain_words(question.asked), None)
     groups = list(repeats.values())
     if len(groups) < FEWEST_QUESTIONS:
         raise InputError(
-            f"A search needs at least {FEWEST_QUESTIONS} different questions, and this set has {len(groups)}. "
+            f"A search needs at least {FEWEST_QUESTIONS} different questions besides any in --test, and this set has {len(groups)}. "
             "A verdict takes 100 or more; `metaprompts questions` drafts some."
         )
     random.Random(seed).shuffle(groups)
@@ -52,8 +54,8 @@ def split(questions: Sequence[Question], effort: Effort, seed: int) -> Splits:
         return [questions[index] for index in sorted(taken)]
 
     held_out = max(math.ceil(_TEST_SHARE * len(questions)), len(questions) - effort.search_questions)
-    test = take(min(held_out, effort.test_questions or held_out), spare=2)
-    searched = min(len(questions) - len(test), effort.search_questions, 2 * len(test))
+    test = test or take(min(held_out, effort.test_questions or held_out), spare=2)
+    searched = min(sum(map(len, groups)), effort.search_questions, 2 * len(test))
     train = take(round((_TRAIN_SHARE if effort.example_sets else 0.5) * searched), spare=1)
     return Splits(train=train, validation=take(max(1, searched - len(train)), spare=0), test=test)
 

@@ -21,7 +21,7 @@ def test_a_useless_reflector_still_ends_in_a_better_prompt_that_was_sent_byte_fo
     assert (first["baseline"], first["verdict"]) == ("none", "better")
     assert stage.prompt.startswith(OWN)
     assert stage.prompt in {call.system for call in stage.server.calls if call.sampled}
-    assert search["rejected_because"] == {"no instruction": 3}
+    assert search["rejected_because"] == {"no instruction": 2}
     assert search["splits"]["test"] >= 40
     card = json.loads((stage.folder / "prompt.card.json").read_text())
     assert (card["verdict"], card["held_out"][0]["model"], card["samples"]) == ("better", "openai/world", 6)
@@ -70,8 +70,8 @@ def test_gepa_hears_of_confident_guesses_and_its_rewrite_wins(stage):
 @pytest.mark.parametrize("optimizer", ["mipro", "copro"])
 def test_the_other_optimizers_find_a_rewrite_too(stage, optimizer):
     def writes(call):
-        fields = re.findall(r"\[\[ ## (proposed_\w+) ## \]\]", call.system)
-        return "".join(f"[[ ## {field} ## ]]\n{REWRITE}\n\n" for field in dict.fromkeys(fields))
+        fields = re.findall(r"<(proposed_\w+)>", call.system)
+        return "".join(f"<{field}>\n{REWRITE}\n</{field}>\n" for field in dict.fromkeys(fields))
 
     stage.heeds = lambda call: REWRITE in call.system and "faithful"
     stage.writes = writes
