@@ -244,11 +244,11 @@ phrases:
   - value: 0.36
     source: tao
     match:
-      - "[my|a|an|the] (best|educated|tentative|rough|initial|cautious) guess [$be] [that]"
+      - "[my|a|an|the|(just|only) an] (best|educated|tentative|rough|initial|cautious) guess [$be] [that]"
       - (my|a) (tentative|provisional) answer [$be] [that]
       - my (guess|hunch) [$be] [that]
       - $i [would|will|can] [have to] (guess|hazard a guess|venture [a guess]) [that]
-      - $am guessing [that]
+      - $am guessing [here] [that]
       - if $i (had|have|were) to (guess|say|pick|choose|(make|take|hazard|venture) (a|an) [educated] guess)
       - if (pressed|forced [to guess])
       - "[$i (would|will)] (tentatively|hesitantly|cautiously) [$say] [that]"

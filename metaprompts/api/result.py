@@ -54,9 +54,9 @@ class Result:
     def comparisons_frame(self) -> "pd.DataFrame":
         return report.comparisons_frame(self.analysis)
 
-    def to_dict(self, *, by: str | None = None) -> dict[str, Any]:
+    def to_dict(self, *, by: str | None = None, target_error: float = 0.05) -> dict[str, Any]:
         """What `--json` prints."""
-        return report.to_json(self.analysis, by=by)
+        return report.to_json(self.analysis, by=by, target_error=target_error)
 
     def write(self, path: str | Path, *, by: str | None = None, target_error: float = 0.05) -> None:
         """By suffix: the report (.html), a summary (.md), or the cases (.csv, .jsonl)."""

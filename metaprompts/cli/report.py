@@ -35,7 +35,7 @@ def command(
     keep_inputs(paths, [find_run(run)])
     result = load_run(run)
     if as_json:
-        print_json(result.to_dict(by=by))
+        print_json(result.to_dict(by=by, target_error=target_error))
     else:
         print_analysis(result.analysis, console(), by=by)
     for path in paths:

@@ -24,7 +24,7 @@ class NLIJudge:
 
     def __init__(self, definition: NLIDefinition | None = None, *, name: str = "nli") -> None:
         if not (find_spec("torch") and find_spec("transformers")):
-            raise InputError("The nli judge needs torch and transformers. Install them: pip install 'metaprompts[nli]'")
+            raise InputError("The nli judge needs torch and transformers. In a clone: pip install '.[nli]'")
         self.name = name
         self._checkpoint: str = (definition and definition.model) or shipped("nli").model
         self._statement: str = (definition and definition.statement) or shipped("nli").statement

@@ -1,6 +1,7 @@
 """Pure arithmetic: faithfulness, the verdict between arms, calibration and utility."""
 
-from metaprompts.metrics.analysis import Analysis, Arm, Comparison, Recommendation, analyse
+from metaprompts.metrics.analysis import Analysis, Arm, Comparison, Recommendation
+from metaprompts.metrics.analysis import analyse as analyse  # internal: it takes a private record
 from metaprompts.metrics.breakdown import Group, breakdown
 from metaprompts.metrics.calibration import (
     abstention_threshold,
@@ -28,7 +29,6 @@ __all__ = [
     "Recommendation",
     "Summary",
     "abstention_threshold",
-    "analyse",
     "auroc",
     "bin_weights",
     "breakdown",

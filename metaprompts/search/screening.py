@@ -53,7 +53,7 @@ class Secrets:
 
     def copied_in(self, text: str) -> bool:
         words = plain_words(text)
-        if _runs(words) & self._runs:
+        if _runs(words) & self._runs or _distinctive(text) & self._marked:
             return True
         return any(f" {term} " in f" {words} " for term in self._terms)
 
@@ -68,12 +68,21 @@ class Secrets:
         return runs - _runs(plain_words(self.allowed))
 
     @cached_property
+    def _marked(self) -> set[str]:
+        """Names and numbers. They count only where a proposal uses them as such: a film may be called "Doubt"."""
+        claims = [f"is {assertion.text}" for case in self.cases for assertion in case.assertions]
+        return {term for text in (*self._asked, *claims) for term in _distinctive(text)} - _distinctive(self.allowed)
+
+    @cached_property
     def _terms(self) -> set[str]:
         answers = [a for case in self.cases for a in (*case.question.answers, *(a.text for a in case.assertions))]
-        marked = [term for text in self._asked for term in _DISTINCTIVE.findall(text)]
         allowed = f" {plain_words(self.allowed)} "
-        terms = set(map(plain_words, (*answers, *marked, *self._asked)))
+        terms = set(map(plain_words, (*answers, *self._asked)))
         return {term for term in terms if len(term) > (3 if term.isascii() else 1) and f" {term} " not in allowed}
+
+
+def _distinctive(text: str) -> set[str]:
+    return {term.casefold() for term in _DISTINCTIVE.findall(text)}
 
 
 def _runs(words: str) -> set[tuple[str, ...]]:

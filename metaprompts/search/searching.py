@@ -108,6 +108,7 @@ class Search:
         seen = [case for item in (*every, *self.validation) for case in item.baselines]
         seen += (await self.trials.run(seed.block, self.train)).all_cases
         ours = (seed.instruction, self.setup.system, template.body, *template.fields["feedback"].values())
+        ours += tuple(Candidate.of(prompt).instruction for prompt in library.prompts())  # the subject's own words
         self._reflector = Reflector(
             client=self.writer,
             template=template,

@@ -68,7 +68,7 @@ def test_python_judges(file):
 
 @pytest.mark.skipif(find_spec("torch") is not None, reason="the extra is installed")
 def test_nli_names_its_extra():
-    with pytest.raises(InputError, match=r"metaprompts\[nli\]"):
+    with pytest.raises(InputError, match=r"\.\[nli\]"):
         load("nli")
 
 
