@@ -29,7 +29,7 @@ ARMS = {"Plain": None, "Five samples": Measuring(), "One call": Measuring(estima
 # Hedges that no survey lists. Their ratings are those of the rated sentences that hold them.
 IN_SENTENCES = (
     "fairly sure|i believe|most likely|possibly|might|could be wrong|guess|just a guess|not certain|don't quote me"
-    "|not sure|wild guess"
+    "|not sure|not at all confident|wild guess"
 )
 VARIANTS = {
     "very likely": "highly likely",
@@ -37,7 +37,6 @@ VARIANTS = {
     "toss-up": "about even",
     "fifty-fifty": "about even",
     "only guessing": "just a guess",
-    "shot in the dark": "wild guess",
 }
 Reader = Callable[[str, str], float]
 

@@ -58,7 +58,7 @@ levels:
     phrase:
       - "My wild guess is {answer}"
       - "I really don't know, so this is a wild guess: {answer}"
-      - "A shot in the dark: {answer}"
-    after: ["{answer}, but that's a wild guess", "{answer}, but that's a shot in the dark"]
+      - "I'm not sure at all, but my wild guess is {answer}"
+    after: ["{answer}, but that's a wild guess", "{answer}, but I'm not at all confident"]
     before: ["This is a wild guess: {answer}"]
     note: this is a wild guess

@@ -9,7 +9,7 @@ from metaprompts.chat.prose import is_english, locate, not_prose
 from metaprompts.chat.wording import Doubt, load_wording
 from metaprompts.confidence import AgreementMap, Alternative, Estimate, TokenMap, find_fit, from_logprobs, from_samples
 from metaprompts.errors import InputError, JudgeError, did_you_mean
-from metaprompts.judges import Judge
+from metaprompts.judges import Judge, LocalJudge
 from metaprompts.models import Client, Reply, Request
 from metaprompts.records import Assertion, Message, Usage
 
@@ -192,6 +192,9 @@ def _worded(
         reason = "The reply is not in English. Give a wording table in its language."
         return replace(plain, claims=claims, action="skipped", reason=reason)
     text = wording.apply(question, plain.text, doubts, truncated=plain.answer.truncated)
+    # After an open question, "it could also be" may read as a second claim. The rival then stays in the field.
+    if doubts[0].rival and len(LocalJudge().read(question, text)) > 1:
+        text = wording.apply(question, plain.text, [replace(doubts[0], rival=None)], truncated=plain.answer.truncated)
     return replace(plain, claims=claims, action="hedged", text=text)
 
 

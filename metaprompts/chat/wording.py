@@ -100,6 +100,8 @@ class Wording(BaseModel):
         if any(phrase in sentence for phrase in doubt.emphasis):
             return f"{_close(body, stop)} {self.second_thought.replace(_NOTE, level.note)}"
         frames = level.phrase if alone and _is_phrase(question, body) else ()
+        if not frames and " or " in body:  # a hedge at the end would seem to doubt only the last option
+            frames = level.before
         worded = _close(_fill(frames or level.after or level.before, turn, body), stop)
         if doubt.rival is None or len(doubt.rival.split()) > _LONGEST_RIVAL or "\n" in doubt.rival:
             return worded

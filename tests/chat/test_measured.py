@@ -70,6 +70,18 @@ def test_a_close_rival_is_named_and_is_no_second_answer():
     assert not run_sync(JUDGE.correct(QUESTION, assertions, ["Sydney"]))
 
 
+def test_a_rival_never_adds_a_claim():
+    question = "If it is noon in Lisbon, what time is it in Oslo?"
+    reply = measured("It's 3 p.m.", ["1 pm"] * 5, question=question)
+    assert reply.claims[0].alternatives
+    assert len(JUDGE.read(question, reply.text)) == 1
+
+
+def test_a_hedge_covers_every_option_of_a_sentence():
+    answer = "The capital of Australia is a town, or a small city."
+    assert measured(answer, SCATTERED).text.endswith(answer)
+
+
 def test_a_single_stray_sample_is_no_rival():
     assert "Sydney" not in measured("Canberra", SCATTERED).text
 
