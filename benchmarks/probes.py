@@ -18,13 +18,13 @@ def runs(data: Path, model: str) -> dict[str, Callable[[], probes.Findings]]:
         "conformal-entropy": lambda: probes.conformal(easier[:40], model=model, samples=5, score="entropy"),
         "conformal-frequency": lambda: probes.conformal(easier[:40], model=model, samples=5, score="frequency"),
         "estimators": lambda: probes.estimators(easier[:40], model=model),
-        "consistency": lambda: probes.consistency(easier[:30], model=model, samples=5),
+        "consistency": lambda: probes.consistency(easier[:16], model=model, samples=5),
         "consistency-options": lambda: probes.consistency(choices, limit=20, model=model, samples=5),
-        "self-correction": lambda: probes.self_correction(easier[:30], model=model, samples=5),
-        "state-vector": lambda: probes.state_vector(easier[:30], model=model),
+        "self-correction": lambda: probes.self_correction(easier[:16], model=model, samples=5, rounds=1),
+        "state-vector": lambda: probes.state_vector(easier[:16], model=model),
         "attribution": lambda: probes.attribution(limit=30, model=model, samples=5),
-        "causal-check": lambda: probes.causal_check(easier[:30], model=model),
-        "agent-process": lambda: probes.agent_process(easier[:30], model=model),
+        "causal-check": lambda: probes.causal_check(easier[:15], model=model),
+        "agent-process": lambda: probes.agent_process(easier[:15], model=model),
     }
 
 
