@@ -6,6 +6,7 @@ short rounds, and are timed by the caller's CPU as well as by the clock.
 
 import argparse
 import asyncio
+import gc
 import json
 import multiprocessing
 import os
@@ -100,6 +101,8 @@ async def throughput(url: str, rounds: int, calls: int) -> None:
     clock: Counter[str] = Counter()
     for turn in range(-1, rounds):  # the first warms up
         for name, ask in sides if turn % 2 else sides[::-1]:
+            gc.collect()
+            gc.freeze()  # or a sweep of all LiteLLM's imports lands on one side or the other by chance
             started, used = time.perf_counter_ns(), time.process_time_ns()
             await map_bounded(ask, [f"Question {turn} {number}?" for number in range(calls)], AT_ONCE)
             clock[name] += (time.perf_counter_ns() - started) * (turn >= 0)

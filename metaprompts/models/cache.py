@@ -1,5 +1,6 @@
 """The SQLite cache of replies, which gives free reruns and resuming."""
 
+import asyncio
 import json
 import sqlite3
 import threading
@@ -29,6 +30,7 @@ class ReplyCache:
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
         self._inode: int | None = None
+        self._landed: list[tuple[str, int, bytes, int]] = []
 
     def get(self, key: str) -> dict[int, Reply]:
         query = "SELECT number, CAST(reply AS BLOB), checksum FROM replies WHERE key = ?"
@@ -36,8 +38,17 @@ class ReplyCache:
         # A row that fails its checksum is a miss, and the next reply overwrites it.
         return {number: _decode(data) for number, data, checksum in rows if data and zlib.crc32(data) == checksum}
 
-    def put(self, key: str, replies: Mapping[int, Reply]) -> None:
-        rows = [(key, number, data := _encode(reply), zlib.crc32(data)) for number, reply in replies.items()]
+    async def put(self, key: str, replies: Mapping[int, Reply]) -> None:
+        """Returns once they are stored. Replies that land in the same turn of the loop share one commit."""
+        self._landed += [(key, number, data := _encode(reply), zlib.crc32(data)) for number, reply in replies.items()]
+        try:
+            await asyncio.sleep(0)
+        finally:  # a reply is paid for, even if the run is being cancelled
+            if self._landed:
+                self._commit()
+
+    def _commit(self) -> None:
+        rows, self._landed = self._landed, []
 
         def write(database: sqlite3.Connection) -> None:
             with database:

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +18,7 @@ from metaprompts.progress import Progress
 from metaprompts.records import Message, Usage, message_text
 from metaprompts.sync import gather
 
-Keep = Callable[[Mapping[int, Reply]], None]
+Keep = Callable[[Mapping[int, Reply]], Awaitable[None]] | None
 
 # Settings that a measurement can do without; each reply records which were left out.
 _DISPENSABLE = {"temperature": ("temperature",), "logprobs": ("logprobs", "top_logprobs")}
@@ -158,7 +158,8 @@ class Channel:
             self._window.recover()
             self._budget.charge(usage)
             self._dearest[len(received)] = max(self._dearest.get(len(received), 0.0), usage.cost or 0.0)
-            keep({number: reply for number, reply in replies.items() if reply.error is None})
+            if keep:
+                await keep({number: reply for number, reply in replies.items() if reply.error is None})
             return replies
 
     def _at_most(self, request: Request) -> float:

@@ -79,7 +79,7 @@ class Gateway:
     async def draw(self, client: "Client", key: str, request: Request, numbers: range) -> list[Reply]:
         who = f"The {client.role} {client.name}"
         if (cache := self._cache) is None:
-            replies = await client.channel.draw(request, numbers, lambda _: None, who) if numbers else {}
+            replies = await client.channel.draw(request, numbers, None, who) if numbers else {}
             return [replies[number] for number in numbers]
         # The second of two equal requests waits, then finds the first one's replies.
         async with self._drawing.setdefault(key, asyncio.Lock()):

@@ -1,9 +1,11 @@
 """One model spread over several deployments, by a LiteLLM Router that a proxy-style YAML file describes."""
 
+import asyncio
 import hashlib
 import inspect
 import json
 import os
+import random
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -20,6 +22,7 @@ from metaprompts.models.litellm_model import LiteLLMModel, Send, load_litellm
 from metaprompts.progress import Progress
 
 _FROM_ENVIRONMENT = "os.environ/"
+_LOOKS = 5
 # These say where and when a call goes, not what it returns, so tuning them keeps the cache.
 _TUNING = {"rpm", "tpm", "weight", "order", "max_parallel_requests", "timeout", "stream_timeout", "cooldown_time"}
 # The gateway retries and caches, and a fixed seed would make every sample the same.
@@ -75,6 +78,7 @@ class RouterFile:
             raise InputError(f"{path} is no router file: it needs a `model_list`, as LiteLLM's proxy does.") from None
         self.groups = list(dict.fromkeys(deployment.model_name for deployment in self._file.model_list))
         self.secrets = secrets_in(self._file.model_dump())
+        self.cools_down = not (self._file.router_settings or {}).keys() & {"disable_cooldowns", "allowed_fails"}
 
     def model(
         self, name: str | None = None, *, price: tuple[float, float] | None = None, timeout: float | None = None
@@ -171,13 +175,27 @@ class RouterModel(LiteLLMModel):
     def nearest_names(self) -> str:
         return ""
 
+    async def _send(self, **arguments: Any) -> Any:
+        # With every deployment cooling down, the Router names a whole cooldown, though one may be about to end.
+        # Asking again sends nothing, so ask often.
+        for _ in range(_LOOKS):
+            try:
+                return await super()._send(**arguments)
+            except Exception as error:
+                cooling = getattr(error, "cooldown_time", None)
+                if cooling is None or cooling > LONGEST_WAIT or not (self._last and self._last.kind == "rate"):
+                    raise
+            await asyncio.sleep(cooling / _LOOKS * random.uniform(1, 1.5))
+        return await super()._send(**arguments)
+
     def failure(self, error: BaseException, secrets: Sequence[str] = ()) -> Failure:
         failure = super().failure(error, secrets)
         cooling = getattr(error, "cooldown_time", None)
         if cooling is None:
             self._last = failure
-            # One spent quota ends nothing while another deployment may have some.
-            elsewhere = failure.kind == "quota" and len(self._members) > 1
+            # One deployment's limit says nothing of the others, and the Router now keeps calls away from it.
+            limited = failure.kind == "quota" or (failure.kind == "rate" and self._file.cools_down)
+            elsewhere = limited and len(self._members) > 1
             return replace(failure, kind="transient", retry_after=None) if elsewhere else failure
         # Every deployment is cooling down, and what went wrong is whatever sent the last one there.
         if cooling > LONGEST_WAIT:

@@ -101,3 +101,17 @@ def test_a_bad_router_file_says_what_to_fix(server, tmp_path, text, said):
     with pytest.raises(InputError, match=said) as raised:
         metaprompts.evaluate(["Where?"], router=tmp_path / "router.yaml")
     assert "made-up-secret" not in str(raised.value)
+
+
+def test_calls_wait_while_every_deployment_is_rate_limited(servers, router):
+    calls = []
+
+    def limited(call):
+        calls.append(call)
+        if call.at - calls[0].at < 0.8:
+            raise Refuse(429, headers={"Retry-After": "1"})
+        return world.script(call)
+
+    for server in servers:
+        server.script = limited
+    assert metaprompts.evaluate(world.rows(4), router=router([server.url for server in servers])).summary.scored == 4
