@@ -74,6 +74,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--model", default="embedded")
-    parser.add_argument("--each", type=int, default=50, help="Questions from each set.")
+    parser.add_argument("--each", type=int, default=40, help="Questions from each set.")
     arguments = parser.parse_args()
     run_sync(run(arguments.model, arguments.data, arguments.each))
