@@ -30,8 +30,12 @@ async def attribute(client: Client, messages: Sequence[Message], library: Librar
     ]
     last = max((i for i, (role, _) in enumerate(turns) if role == "user"), default=0)
     others = [*turns[:last][-_EARLIER_TURNS:], *turns[last + 1 :]]
-    shown = library.task("attribution-question").render(turns=others, question=turns[last][1] if turns else "")
-    asked = [{"role": "system", "content": library.task("attribution").render()}, {"role": "user", "content": shown}]
+    task, shown = library.task("attribution"), library.task("attribution-question")
+    asked = [{"role": "system", "content": task.render()}]
+    for question, label in task.fields.get("examples", ()):
+        asked.append({"role": "user", "content": shown.render(turns=(), question=question)})
+        asked.append({"role": "assistant", "content": label})
+    asked.append({"role": "user", "content": shown.render(turns=others, question=turns[last][1] if turns else "")})
     return await aside(client, 8).answer(asked)
 
 
