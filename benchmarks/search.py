@@ -14,7 +14,6 @@ from benchmarks.questions import HELD_OUT, trivia
 from metaprompts.evaluation.grid import STRATEGIES
 
 SEARCHED = 240
-SMALL = "embedded/HuggingFaceTB/SmolLM2-360M-Instruct"
 LARGE = "embedded/HuggingFaceTB/SmolLM3-3B"
 STEPS = ("search", "strategies", "transfer", "library")
 
@@ -28,7 +27,7 @@ def run(step: str, questions: Sequence[metaprompts.Question], out: Path) -> meta
         print(found.system, found.analysis.experiment.search, sep="\n")
         return found
     if step == "library":
-        models = ["embedded", SMALL]
+        models = ["embedded", LARGE]
         return metaprompts.compare(test, model=models, prompts=["none", *STRATEGIES], shared_pool=True, progress=True)
     optimized = metaprompts.Prompt(winner.read_text(), name="optimized")
     if step == "strategies":

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 import typer
 from typer import Option
 
+from metaprompts.api.measuring import as_list
 from metaprompts.api.searching import Optimized
 from metaprompts.cli import options as o
 from metaprompts.cli.output import Output, keep_inputs
@@ -81,7 +82,7 @@ def command(
     """Search for a system prompt, check it on held-out questions, and write it."""
     check_writable(out)
     keep_inputs([out], [file, system, test])
-    with Session([*(model or [None])], **o.merged(calls, replies, judging, templates=templates)) as session:
+    with Session(as_list(model), **o.merged(calls, replies, judging, templates=templates)) as session:
         setup = set_up(
             session,
             file,

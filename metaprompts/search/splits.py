@@ -42,8 +42,8 @@ def split(questions: Sequence[Question], effort: Effort, seed: int, test: Sequen
     groups = list(repeats.values())
     if len(groups) < FEWEST_QUESTIONS:
         raise InputError(
-            f"A search needs at least {FEWEST_QUESTIONS} different questions besides any in --test, and this set has {len(groups)}. "
-            "A verdict takes 100 or more; `metaprompts questions` drafts some."
+            f"A search needs at least {FEWEST_QUESTIONS} different questions besides any in --test, and "
+            f"this set has {len(groups)}. A verdict takes 100 or more; `metaprompts questions` drafts some."
         )
     random.Random(seed).shuffle(groups)
 
