@@ -15,7 +15,9 @@ from metaprompts.evaluation.grid import STRATEGIES
 
 SEARCHED = 240
 LARGE = "embedded/HuggingFaceTB/SmolLM3-3B"
-STEPS = ("search", "strategies", "transfer", "library")
+ON_LARGE = 70
+"""The larger model is four times as slow, so it answers only the first of the held-out questions."""
+STEPS = ("search", "strategies", "modes", "transfer", "library")
 
 
 def run(step: str, questions: Sequence[metaprompts.Question], out: Path) -> metaprompts.Result:
@@ -28,11 +30,16 @@ def run(step: str, questions: Sequence[metaprompts.Question], out: Path) -> meta
         return found
     if step == "library":
         models = ["embedded", LARGE]
+        test = test[:ON_LARGE]
         return metaprompts.compare(test, model=models, prompts=["none", *STRATEGIES], shared_pool=True, progress=True)
     optimized = metaprompts.Prompt(winner.read_text(), name="optimized")
     if step == "strategies":
         return metaprompts.compare(test, prompts=["none", *STRATEGIES, optimized], shared_pool=True, progress=True)
-    return metaprompts.compare(test, model=LARGE, prompts=["none", optimized], shared_pool=True, progress=True)
+    if step == "modes":
+        return metaprompts.compare(test, prompts=["none", optimized, "measured"], progress=True)
+    return metaprompts.compare(
+        test[:ON_LARGE], model=LARGE, prompts=["none", optimized], shared_pool=True, progress=True
+    )
 
 
 def main() -> None:
@@ -47,6 +54,7 @@ def main() -> None:
         result = run(step, trivia(arguments.data), arguments.out)
         result.save(arguments.out / f"{step}.jsonl")
         result.write(arguments.out / f"{step}.md", by="dataset")
+        result.write(arguments.out / f"{step}.html", by="dataset")
         print((arguments.out / f"{step}.md").read_text())
 
 

@@ -33,5 +33,5 @@ def command(as_json: Json = False) -> None:
             arms = saved.experiment.runs
             models = "\n".join(dict.fromkeys(run.model.split("/")[-1] for run in arms))
             prompts = "\n".join(dict.fromkeys(run.prompt for run in arms))
-            table.add_row(saved.path.stem, f"{saved.sizes[0]} of {saved.experiment.data}", models, prompts)
+            table.add_row(saved.path.stem, f"{saved.sizes[0]} {saved.experiment.data}", models, prompts)
         console().print(table)

@@ -69,9 +69,10 @@ def set_up(
 
 
 def source_name(source: Source) -> str:
+    """Empty for rows that were passed in memory."""
     if source is None:
         return "starter"
-    return Path(source).name if isinstance(source, str | Path) else "data"
+    return Path(source).name if isinstance(source, str | Path) else ""
 
 
 def single(session: Session, prompt: PromptSpec, mode: Mode, measuring: Measuring) -> list[Variant]:

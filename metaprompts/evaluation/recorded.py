@@ -24,7 +24,7 @@ def recorded(source: Source, columns: Mapping[str, str] | None = None, limit: in
         saved = load_run(source)
         return replace(saved, runs=tuple(replace(run, cases=run.cases[:limit]) for run in saved.runs))
     name = source_name(source)
-    run = _as_run(load_questions(source, columns=columns, limit=limit), name)
+    run = _as_run(load_questions(source, columns=columns, limit=limit), name or "The data")
     return Experiment(command="score", runs=(run,), data=name)
 
 

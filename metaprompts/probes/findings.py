@@ -49,7 +49,8 @@ class Findings:
     def __rich_console__(self, *_: object) -> Iterator[RenderableType]:
         about = self.about
         failed = f", {about.failed} failed" if about.failed else ""
-        yield Text(f"{self.probe} on {about.model}: {about.questions} questions from {about.data}{failed}", "bold")
+        source = f" from {about.data}" if about.data else ""
+        yield Text(f"{self.probe} on {about.model}: {about.questions} questions{source}{failed}", "bold")
         yield from self.tables()
         yield Text(self.conclusion)
         yield from (Text(f"Warning: {warning}", "yellow") for warning in about.warnings)

@@ -111,7 +111,16 @@ def _size(messages: Any) -> int:
 
 
 def start_server(file: Path, context: int) -> Any:
-    import xllamacpp
+    import joblib
+
+    # By default an idle thread spins for milliseconds, which is eight times slower when another program holds a core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    try:
+        import xllamacpp
+    except ImportError as error:
+        raise ModelError(
+            f"llama.cpp cannot start: {error}. On Debian or Ubuntu, install libgomp1; or name another --model."
+        ) from None
 
     params = xllamacpp.CommonParams()
     params.model.path = str(file)
@@ -119,7 +128,7 @@ def start_server(file: Path, context: int) -> Any:
     params.cache_ram_mib, params.cache_idle_slots = 0, False  # prefixes stay in their slots, not in a second copy
     params.warmup, params.ui, params.verbosity = False, False, -1
     params.api_keys = [secrets.token_hex(16)]  # the binding also listens on loopback; nobody else may use that
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = joblib.cpu_count()  # knows a container's quota
     threads = _setting("METAPROMPTS_THREADS", cores if cores <= 4 else cores // 2)
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     try:
