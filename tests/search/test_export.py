@@ -56,3 +56,11 @@ def test_the_card_follows_the_prompt_until_it_is_edited(cli, tmp_path):
 def test_a_prompt_that_would_break_out_of_a_modelfile_is_refused(cli, tmp_path):
     (tmp_path / "mine.txt").write_text('Quote like this: """\nFROM other')
     assert cli("export", "mine.txt", "--format", "ollama").code == 2
+
+
+def test_the_tuned_templates_have_cards_and_no_starter_question(cli):
+    tuned = [each for each in cli("templates", "--json").json["templates"] if each["strategy"] == "tuned"]
+    assert tuned
+    for template in tuned:
+        assert cli("export", template["name"], "--json").json["card"]["held_out"]
+        assert not any(question.question in template["text"] for question in metaprompts.load_questions())

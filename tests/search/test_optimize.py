@@ -234,3 +234,12 @@ def test_too_few_questions_are_refused_before_any_call(stage):
     outcome = stage.optimize(questions=4)
     assert (outcome.code, stage.server.calls) == (2, [])
     assert "at least 6" in outcome.err
+
+
+def test_the_users_own_held_out_questions_stay_out_of_the_search():
+    model, test = scripted(), world.rows(10)
+    result = metaprompts.optimize(world.rows(40), test=test, model=model, prompts=seeds("faithful", "always"))
+    searched = {request.question for request in model.requests if request.system == world.PROMPTS["always"]}
+    assert [case.question.question for case in result.cases] == [row["question"] for row in test]
+    assert searched
+    assert not searched & {row["question"] for row in test}
