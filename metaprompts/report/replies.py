@@ -69,8 +69,8 @@ def worst(cases: Sequence[Case], count: int) -> tuple[list[Case], list[Case]]:
 
 
 def featured(analysis: Analysis) -> Comparison | None:
-    """The comparison to illustrate: the recommended arm's, or else the first."""
-    advised = analysis.recommendation.arm if analysis.recommendation else None
+    """The comparison to illustrate: the recommended arm's, or else the first, which is a search's chosen prompt."""
+    advised = analysis.recommendation.arm if analysis.recommendation and not analysis.experiment.search else None
     return next((c for c in analysis.comparisons if c.arm == advised), next(iter(analysis.comparisons), None))
 
 

@@ -21,7 +21,7 @@ class Effort:
 
 
 EFFORTS: dict[str, Effort] = {
-    "demo": Effort(search_questions=24, test_questions=20, templates=2, example_sets=0, rounds=1),
+    "demo": Effort(search_questions=16, test_questions=20, templates=2, example_sets=0, rounds=1),
     "light": Effort(search_questions=150, test_questions=150, templates=5, example_sets=6, rounds=2),
     "medium": Effort(search_questions=300, test_questions=300, templates=9, example_sets=12, rounds=4),
     "heavy": Effort(search_questions=600, test_questions=None, templates=None, example_sets=24, rounds=12),
