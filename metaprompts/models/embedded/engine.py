@@ -13,8 +13,7 @@ from typing import Any
 from metaprompts.errors import InputError, ModelError
 from metaprompts.records import SYSTEM_ROLES
 
-# Measured on two cores: thirty sequences at once took over twice as long as three batches of ten.
-SLOTS = 10
+SLOTS = 32
 DEFAULT_MAX_TOKENS = 512
 # llama.cpp cuts the distribution's tail by default, which would make every answer look more certain than it is.
 _WHOLE_DISTRIBUTION = {"top_k": 0, "top_p": 1.0, "min_p": 0.0}
