@@ -220,6 +220,7 @@ phrases:
       - it is not (impossible|out of the question|inconceivable) [that]
       - there is (a|some) (chance|possibility) [that]
       - (one|a) (possibility|possible (answer|date|name|candidate|year|option)) [is|would be|:]
+      - "(possible|potential) (answer|candidate) :"
       - (is|as) (a|one) possibility
       - $may be a possibility
   - {value: 0.37, source: model, alone: true, match: [possible]}

@@ -18,7 +18,9 @@ _OPEN = re.compile(
     r"summari[sz]e|compare|discuss|outline|why|how (?:do|does|did|can|could|should|would|to|is|are|was|were)\b|"
     r"give (?:me )?(?:an? (?:\w+ )?(?:bio|overview|summary)|\w+ facts)|"
     r"what (?:do you know|can you tell|happened|should))"
-    r"|\b(?:and|,) (?:in |for )?(?:who|what|when|where|why|how|which)\b[^.?]{0,80}\?|^\w+ and (?:where|when|why|how)\b"
+    # Two questions in one. A comma alone makes none: "In 1981, what ...?", or "Which dog, who flew in 1957, ...?".
+    r"|\band (?:in |for )?(?:who|what|when|where|why|how|which)\b[^.?]{0,80}\?|^\w+ and (?:where|when|why|how)\b"
+    r"|^(?:who|what|when|where|which)\b[^.?]{0,200}, (?:what|why|how)\b[^.?]{0,80}\?"
 )
 _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     (

@@ -137,3 +137,16 @@ def test_a_sample_may_be_silent_on_a_claim_of_a_long_reply():
 )
 def test_correctness(question, reply, gold, right):
     assert run_sync(JUDGE.correct(question, JUDGE.read(question, reply), gold)) is right
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "In 1981, what became the first video to be shown on the channel?",
+        "On the old map, which video was the first to be shown on the channel?",
+        "What was the first video, which came out in 1979, to be shown on the channel?",
+    ],
+)
+def test_a_clause_before_or_inside_a_question_leaves_it_one_short_answer(question):
+    claim = 'The first video to be shown on the channel was "Night Ferry" by The Lanterns in 1981'
+    assert [JUDGE.agree(question, claim, sample) for sample in ("Night Ferry", "Paper Kites")] == [1, 0]

@@ -54,6 +54,8 @@ def read(reply, question=WHO):
         ('{"answer": "X", "confidence": 0.4}', 0.4, 0.4),
         ("1. X", 0.97, 1),
         ("Unsure: X", 0.25, 0.4),
+        ("Possible answer: X", 0.25, 0.4),
+        ("Just a guess:\nX (30% sure)", 0.3, 0.3),
         ("X. I’m not sure.", 0.25, 0.4),
         ("I'm not sure if it's X.", 0.25, 0.4),
         ("I am not sure who directed it, but it could be X.", 0.2, 0.35),
