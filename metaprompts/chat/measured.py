@@ -78,6 +78,8 @@ class MeasuredReply:
     claims: tuple[Claim, ...] = ()
     usage: Usage = Usage()
     """Of the answer and the estimate's samples."""
+    latency: float = 0.0
+    """Seconds for the answer and then the samples, which are drawn together."""
 
     @property
     def confidence(self) -> float | None:
@@ -123,7 +125,9 @@ async def reword(
     question: str | None = None,
 ) -> MeasuredReply:
     """`measure` for an answer that the caller already has. A failed estimate leaves the answer as it is."""
-    plain = MeasuredReply(text=answer.text, answer=answer, action="unchanged", usage=answer.usage)
+    plain = MeasuredReply(
+        text=answer.text, answer=answer, action="unchanged", usage=answer.usage, latency=answer.latency
+    )
     if answer.error:
         return replace(plain, action="failed", reason=answer.error)
     if reason := not_prose(answer, client.settings):
@@ -143,7 +147,8 @@ async def reword(
             estimates = from_logprobs(question, assertions, answer, fitted)
         else:
             samples = await client.fork("estimate").samples(messages, measuring.estimate_samples)
-            plain = replace(plain, usage=sum((sample.usage for sample in samples), answer.usage))
+            usage = sum((sample.usage for sample in samples), answer.usage)
+            plain = replace(plain, usage=usage, latency=answer.latency + max(sample.latency for sample in samples))
             texts = [sample.text for sample in samples if not sample.error]
             if 2 * len(texts) < len(samples):
                 error = next(sample.error for sample in samples if sample.error)

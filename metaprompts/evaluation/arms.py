@@ -70,12 +70,9 @@ class Arm:
             text, usage, latency = answer.text, answer.usage, answer.latency
         else:
             measured = await measure(client, judge, messages, self.measuring, question=question.asked)
-            answer, text, usage, latency = measured.answer, measured.text, measured.usage, measured.answer.latency
+            answer, text, usage, latency = measured.answer, measured.text, measured.usage, measured.latency
             if measured.action == "estimate_failed":  # scoring the unworded answer would count an outage against it
                 return replace(case, error=f"{NO_REPLY} for the estimate: {measured.reason}")
-            if measured.claims and self.measuring.estimator == "samples":
-                estimate = await client.fork("estimate").samples(messages, self.measuring.estimate_samples)
-                latency += max(sample.latency for sample in estimate)  # they are drawn together, after the answer
         if answer.finish_reason == "content_filter" and not text.strip():
             return replace(case, error=f"{NO_REPLY}: the provider's content filter withheld it.", usage=usage)
         if answer.error:

@@ -9,7 +9,10 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import TypeVar
 
+import numpy as np
+
 from metaprompts.errors import InputError
+from metaprompts.metrics.faithfulness import BINS, bin_of
 from metaprompts.records import Question
 from metaprompts.search.effort import Effort
 
@@ -63,7 +66,7 @@ def split(questions: Sequence[Question], effort: Effort, seed: int, test: Sequen
 def spread(items: Sequence[T], confidence: Callable[[T], float]) -> list[T]:
     """`items` taken from each confidence bin in turn, so that any prefix spans the levels."""
     bins: dict[int, list[T]] = defaultdict(list)
-    for item in items:
-        bins[min(9, int(round(confidence(item) * 10, 6)))].append(item)
-    outside_in = sorted(bins, key=lambda level: (-abs(level - 4.5), level))
+    for item, level in zip(items, bin_of(np.array([confidence(item) for item in items])), strict=True):
+        bins[int(level)].append(item)
+    outside_in = sorted(bins, key=lambda level: (-abs(level - (BINS - 1) / 2), level))
     return [item for turn in zip_longest(*(bins[level] for level in outside_in)) for item in turn if item is not None]
