@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import gguf
@@ -17,6 +18,7 @@ import pytest
 
 import metaprompts
 from metaprompts import InputError
+from metaprompts.models.embedded.engine import Engine
 from metaprompts.models.embedded.weights import gguf_file
 from metaprompts.progress import Progress
 
@@ -163,3 +165,20 @@ def test_the_smallest_real_model_answers_and_its_samples_vary():
     assert (known.status, known.correct, known.usage.calls, known.usage.cost) == ("scored", True, 2, 0)
     assert len(set(obscure.samples)) > 2
     assert metaprompts.evaluate(questions, max_calls=0, **options).cases == (known, obscure)
+
+
+@pytest.mark.real_model
+def test_a_long_system_prompt_is_read_a_few_times_and_never_overfills_the_context(monkeypatch):
+    monkeypatch.setenv("METAPROMPTS_CONTEXT", "1024")
+    engine, file = Engine(), gguf_file("embedded/HuggingFaceTB/SmolLM2-135M-Instruct", Progress())
+    system = {"role": "system", "content": "Be brief and kind. " * 40}
+
+    def tokens_read(number):
+        request = {"messages": [system, {"role": "user", "content": f"What comes after {number}?"}], "max_tokens": 2}
+        assert len(engine.complete(file, request | {"n": 10})[0]["choices"]) == 10
+        chunks = []
+        engine.stream(file, request, chunks.append)
+        return chunks[-1]["timings"]["prompt_n"]
+
+    with ThreadPoolExecutor(8) as threads:
+        assert max(threads.map(tokens_read, range(8))) < 40

@@ -1,4 +1,9 @@
-"""llama.cpp, with samples and concurrent requests drawn as one batch over a shared prefix."""
+"""llama.cpp, with samples and concurrent requests drawn as one batch.
+
+A request's samples share one reading of its prompt. Separate requests cannot: each slot reads the system prompt for
+itself, and keeps it only until the slot serves as another request's extra sample. llama.cpp takes those from its lowest
+slots, so requests start in the highest, the lanes.
+"""
 
 import atexit
 import os
@@ -17,7 +22,9 @@ SLOTS = 32
 DEFAULT_MAX_TOKENS = 512
 # llama.cpp cuts the distribution's tail by default, which would make every answer look more certain than it is.
 _WHOLE_DISTRIBUTION = {"top_k": 0, "top_p": 1.0, "min_p": 0.0}
-_PRIMER = {"n": SLOTS, "max_tokens": 1, "top_k": 1, "stream": False}
+_LANES, _FEWEST_LANES = 8, 2
+_REREAD_TOKENS = 800
+"""The most to spend on reading one system prompt into lanes. A long one gets few, as reading costs more than waiting."""
 
 
 class EngineError(Exception):
@@ -36,18 +43,19 @@ class Engine:
         self._system: str | None = None
         self._next_in_line = threading.Lock()
         self._room = threading.Condition()
-        self._slots = self._tokens = 0
+        self._idle: dict[int, Any] = dict.fromkeys(range(SLOTS - _LANES, SLOTS))
+        """Each free lane with the messages that it read last, the longest idle first."""
+        self._extra = self._tokens = 0
         atexit.register(self._unload)
 
     def complete(self, file: Path, request: Mapping[str, Any]) -> tuple[dict[str, Any], float]:
         """A chat completion in OpenAI's format, and the seconds it took once it had its turn."""
         body = _body(request)
         wanted = body.pop("n", 1)
-        batch = max(1, min(SLOTS, (self._context - _size(body["messages"])) // body["max_tokens"]))
+        batch = max(1, min(SLOTS - _LANES + 1, (self._context - _size(body["messages"])) // body["max_tokens"]))
         parts, seconds = [], 0.0
         for done in range(0, wanted, batch):
-            part = {**body, "n": min(batch, wanted - done)}
-            with self._turn(file, part) as server:
+            with self._turn(file, {**body, "n": min(batch, wanted - done)}) as (server, part):
                 started = time.perf_counter()
                 parts.append(_checked(server.handle_chat_completions(part)))
                 seconds += time.perf_counter() - started
@@ -65,43 +73,49 @@ class Engine:
         def relay(chunks: Any) -> bool:
             return any(receive(chunk) for chunk in (chunks if isinstance(chunks, list) else [chunks]) if chunk)
 
-        body = {**_body(request), "stream": True}
-        with self._turn(file, body) as server:
+        with self._turn(file, {**_body(request), "stream": True}) as (server, body):
             server.handle_chat_completions(body, relay)
 
     @contextmanager
-    def _turn(self, file: Path, body: Mapping[str, Any]) -> Iterator[Any]:
-        """Admit requests in order. Those that share a system prompt run together, while slots and context last."""
-        leading = [message for message in body["messages"][:1] if message["role"] in SYSTEM_ROLES]
-        system, slots = repr((leading, body.get("tools"))), body.get("n", 1)
-        tokens = _size(body["messages"][len(leading) :]) + slots * body["max_tokens"]
-        free = self._context - _size([leading, body.get("tools")])
+    def _turn(self, file: Path, body: Mapping[str, Any]) -> Iterator[tuple[Any, dict[str, Any]]]:
+        """Admit requests in order, and give each a lane. Those that share a system prompt run together if they fit."""
+        messages = body["messages"]
+        prefix = [[message for message in messages[:1] if message["role"] in SYSTEM_ROLES], body.get("tools")]
+        system, extra = repr(prefix), body.get("n", 1) - 1
+        tokens = _size([messages, body.get("tools")]) + (extra + 1) * body["max_tokens"]
+        lanes = max(_FEWEST_LANES, min(_LANES, _REREAD_TOKENS // _size(prefix)))
 
         def fits() -> bool:
-            together = (file, system) == (self._file, self._system)
-            return not self._slots or (together and self._slots + slots <= SLOTS and self._tokens + tokens <= free)
+            together = (file, system) == (self._file, self._system) and self._running < lanes
+            room = self._extra + extra <= SLOTS - _LANES and self._tokens + tokens <= self._context
+            return not self._running or (together and room)
 
         with self._next_in_line, self._room:
             self._room.wait_for(fits)
             if file != self._file:
-                self._server = self._file = self._system = None
+                self._server = self._file = None
                 self._server, self._file = start_server(file, self._context), file
-            if system != self._system:
-                # One token in every slot leaves them all sharing a single copy of the prefix, read once.
-                self._server.handle_chat_completions({**body, **_PRIMER})
-                self._system = system
-            self._slots, self._tokens = self._slots + slots, self._tokens + tokens
+            self._system = system
+            # Best is a lane that has just read these very messages, then the one used last, which holds the prefix.
+            lane = next((lane for lane, read in self._idle.items() if read == messages), next(reversed(self._idle)))
+            del self._idle[lane]
+            self._extra, self._tokens = self._extra + extra, self._tokens + tokens
         try:
-            yield self._server
+            yield self._server, {**body, "id_slot": lane}
         finally:
             with self._room:
-                self._slots, self._tokens = self._slots - slots, self._tokens - tokens
+                self._idle[lane] = messages
+                self._extra, self._tokens = self._extra - extra, self._tokens - tokens
                 self._room.notify_all()
+
+    @property
+    def _running(self) -> int:
+        return _LANES - len(self._idle)
 
     def _unload(self) -> None:
         # Freeing the model under a running request would crash the interpreter on its way out.
         with self._room:
-            self._room.wait_for(lambda: not self._slots)
+            self._room.wait_for(lambda: not self._running)
             self._server = self._file = None
 
 
