@@ -60,16 +60,17 @@ class Progress:
 
     @contextmanager
     def _lines(self, description: str, total: float) -> Iterator[Advance]:
-        started = last = time.monotonic()
-        done = 0.0
+        started = last = first = done = 0.0
 
         def advance(amount: float) -> None:
-            nonlocal done, last
-            done += amount
+            nonlocal started, last, first, done
             now = time.monotonic()
-            if now - last >= _SECONDS_BETWEEN_LINES and 0 < done < total:
+            if not done:  # the wait for the first piece includes loading a model, and says nothing of the pace
+                started, last, first = now, now, amount
+            done += amount
+            if now - last >= _SECONDS_BETWEEN_LINES and first < done < total:
                 last = now
-                left = (now - started) * (total - done) / done
+                left = (now - started) * (total - done) / (done - first)
                 self._console.print(f"  {description}: {done / total:.0%}, about {duration(left)} left", soft_wrap=True)
 
         self._console.print(f"{description}...", soft_wrap=True)
