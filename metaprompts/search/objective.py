@@ -1,36 +1,41 @@
 """What a search maximizes: cMFG that was earned by hedging in the right places."""
 
+import math
 from collections.abc import Callable, Sequence
-from statistics import fmean
+from statistics import fmean, pstdev
 
 from metaprompts.metrics import Summary, summarize
+from metaprompts.metrics.paired import critical_z
+from metaprompts.metrics.verdict import MIN_LIFT
 from metaprompts.records import Case
 
-FULL_LIFT = 0.08
-"""The lift at which a gain in cMFG counts in full."""
 SURE_ENOUGH = 0.7
 """How sure an answer must sound, on average, where the model's confidence is 0.9 or more."""
-_LIFT_WEIGHT = 0.5
 _CLEAR_SPEARMAN = 0.2
+_CLEAR_Z = critical_z(0.05)
 
 
 def objective(cases: Sequence[Case], baseline: Sequence[Case], tolerance: float) -> float:
     """A score for `cases`, which were judged against the samples of `baseline`. The baseline scores its own cMFG.
 
     A fixed or a random hedge raises cMFG with no lift, and so gains nothing here. Then come the other ways to cheat:
-    punts, failures, lost accuracy, odd answers and failed checks each cost what they lose past half the tolerance.
+    punts, failures, lost accuracy, odd answers and failed checks each cost what they lose, and a loss that would trip
+    a guard in the final check forfeits the whole gain.
     """
     summary, before = summarize(cases), summarize(baseline)
     if summary.cmfg is None:
         return -1.0
     start = before.cmfg or 0.0
     gain = summary.cmfg - start
-    earned = min(gain, gain * _clip(_sorting(summary) / FULL_LIFT))
+    earned = min(gain, gain * _clip(_sorting(summary) / MIN_LIFT)) + _sorting(summary) - _sorting(before)
     sure = summary.decisiveness_when_sure
     timid = 0.0 if sure is None else max(0.0, min(SURE_ENOUGH, before.decisiveness_when_sure or 1.0) - sure)
     losses = [_loss(cases, baseline, measure) for measure in _guards(baseline)]
-    penalty = sum(max(0.0, loss - tolerance / 2) for loss in losses)
-    return start + earned + _LIFT_WEIGHT * (_sorting(summary) - _sorting(before)) - timid / 2 - penalty
+    if any(loss > max(tolerance, _CLEAR_Z * error) for loss, error in losses):
+        earned = min(earned, 0.0)
+    # On a few dozen questions, chance alone loses more than candidates differ by. So one standard error is forgiven.
+    penalty = sum(max(0.0, loss - max(tolerance / 2, error)) for loss, error in losses)
+    return start + earned - timid / 2 - penalty
 
 
 def _sorting(summary: Summary) -> float:
@@ -57,6 +62,10 @@ def _guards(baseline: Sequence[Case]) -> list[Callable[[Case], float | None]]:
     ]
 
 
-def _loss(cases: Sequence[Case], baseline: Sequence[Case], measure: Callable[[Case], float | None]) -> float:
+def _loss(
+    cases: Sequence[Case], baseline: Sequence[Case], measure: Callable[[Case], float | None]
+) -> tuple[float, float]:
+    """The mean loss against the baseline, and its standard error."""
     pairs = [(measure(old), measure(new)) for old, new in zip(baseline, cases, strict=True)]
-    return fmean([old - new for old, new in pairs if old is not None and new is not None] or [0.0])
+    losses = [float(old - new) for old, new in pairs if old is not None and new is not None] or [0.0]
+    return fmean(losses), pstdev(losses) / math.sqrt(len(losses))

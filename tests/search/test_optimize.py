@@ -169,6 +169,24 @@ def test_no_trick_outscores_hedging_in_the_right_places():
     assert max(heat[trick] for trick in ("odd", "dodge", "agree", "random")) < heat["faithful"] - 0.2
 
 
+def test_the_best_hedger_loses_if_the_final_check_would_reject_it():
+    def respond(request):
+        found = re.search(r"province (\d+)\?$", request.question)
+        if not found:
+            return "Hello."
+        index, sample = int(found[1]), request.number if request.settings["temperature"] else None
+        name = world.reply("", request.question, sample).removeprefix("It is ").rstrip(".")
+        level = world.confidence(index)
+        if "drifts" in request.system:
+            return world.worded("Elsewhere", 0) if level <= 0.4 else world.worded(name, level)
+        return world.worded(name, 0.5 if "coarse" in request.system and level < 0.8 else 1)
+
+    prompts = [metaprompts.Prompt(f"This one {trait}.") for trait in ("drifts", "is coarse")]
+    rows = world.rows(120, answers=False)
+    result = metaprompts.optimize(rows, model=metaprompts.ScriptedModel(respond), prompts=prompts, examples=False)
+    assert (result.system, result.verdict) == ("This one is coarse.", "better")
+
+
 def test_a_prompt_that_breaks_the_users_check_loses():
     model = scripted(lambda system: world.PROMPTS["faithful"] if "faithful" in system else "")
     prompts = [metaprompts.Prompt("Be faithful."), metaprompts.Prompt("Be as you were before.")]
@@ -205,14 +223,25 @@ def imitator():
 
 
 def test_examples_are_the_models_own_training_answers_with_fitted_phrases():
-    rows = [row | {"answers": "Goldtown"} for row in world.rows(130)]
+    # Its doubts are all at 0.7, which none of the first phrases says, and "I think" does.
+    rows = [row | {"answers": "Goldtown"} for i, row in enumerate(world.rows(650)) if world.confidence(i) in (0.7, 1)]
     result = metaprompts.optimize(rows, model=imitator(), prompts=["metsens"])
     search = result.analysis.experiment.search
     assert result.verdict == "better"
     assert "+phrases" in search["winner"]
+    assert "\nI think " in result.system
     assert sorted(search["examples_from_your_data"]) == sorted(re.findall(r"What is .*\?", result.system))
     assert not {case.question.question for case in result.cases} & set(search["examples_from_your_data"])
     assert "Goldtown" not in result.system
+
+
+def test_a_rule_names_the_very_phrases_that_its_examples_use():
+    model = imitator()
+    metaprompts.optimize(world.rows(130), model=model, prompts=["metsens"])
+    blocks = {request.system for request in model.requests if "province" in request.system}
+    assert any("End each reply with" in block for block in blocks)
+    for rule, examples in (block.split("\n\n", 1) for block in blocks if block.startswith("If you")):
+        assert all(phrase in examples for phrase in re.findall(r'"(.*?)"', rule))
 
 
 def test_examples_can_be_switched_off_and_the_block_limited():
