@@ -85,7 +85,8 @@ def read_template(path: Path) -> Template:
 
 def as_jinja(text: str) -> str:
     """Jinja source that renders to exactly `text`, in any environment."""
-    escaped = re.sub(r"\{[{%#]|\{?\r", lambda found: "{{ " + repr(found[0]) + " }}", text)
+    # Jinja lets a stray "#}" pass, but Nunjucks, which reads our promptfoo export, does not.
+    escaped = re.sub(r"\{[{%#]|#\}|\{?\r", lambda found: "{{ " + repr(found[0]) + " }}", text)
     return f"{escaped}\n"  # Jinja drops one last newline
 
 

@@ -41,6 +41,11 @@ def test_any_text_survives_jinja(text):
     assert jinja2.Template(export(text, "jinja")).render() == text
 
 
+def test_a_stray_end_of_comment_is_escaped_for_promptfoos_nunjucks():
+    (prompt,) = yaml.safe_load(export("Close with #}", "promptfoo"))["prompts"]
+    assert json.loads(prompt)[0]["content"] == "Close with {{ '#}' }}"
+
+
 def test_the_card_follows_the_prompt_until_it_is_edited(cli, tmp_path):
     model = metaprompts.ScriptedModel(lambda r: world.respond(r) if r.question.startswith("What") else "Hello.")
     seed = metaprompts.Prompt(world.PROMPTS["faithful"])

@@ -24,7 +24,7 @@ DEFAULT_MAX_TOKENS = 512
 _WHOLE_DISTRIBUTION = {"top_k": 0, "top_p": 1.0, "min_p": 0.0}
 _LANES, _FEWEST_LANES = 8, 2
 _REREAD_TOKENS = 800
-"""The most to spend on reading one system prompt into lanes. A long one gets few, as reading costs more than waiting."""
+"""The most to spend on reading one system prompt into lanes, so a long one gets few."""
 
 
 class EngineError(Exception):
