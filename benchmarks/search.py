@@ -10,33 +10,32 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import metaprompts
-from benchmarks.questions import HELD_OUT, trivia
+from benchmarks.questions import trivia
 from metaprompts.evaluation.grid import STRATEGIES
 
-SEARCHED = 240
+SEARCHED = slice(200, 400)
+TESTED = slice(440, 640)
+"""Questions that had no part in designing any prompt."""
 LARGE = "embedded/HuggingFaceTB/SmolLM3-3B"
 ON_LARGE = 70
-"""The larger model is four times as slow, so it answers only the first of the held-out questions."""
-STEPS = ("search", "strategies", "modes", "transfer", "library")
+"""The larger model is several times as slow, so it answers only this many questions."""
+STEPS = ("search", "strategies", "transfer", "library")
 
 
 def run(step: str, questions: Sequence[metaprompts.Question], out: Path) -> metaprompts.Result:
-    test, winner = questions[:HELD_OUT], out / "optimized.txt"
+    test, winner = questions[TESTED], out / "optimized.txt"
     if step == "search":
-        searched = questions[HELD_OUT : HELD_OUT + SEARCHED]
-        found = metaprompts.optimize(searched, test=test, prompts=STRATEGIES, effort="medium", progress=True)
+        # With no examples from the public sets, the winner can be shipped.
+        found = metaprompts.optimize(questions[SEARCHED], test=test, examples=False, progress=True)
         found.write_prompt(winner)
         print(found.system, found.analysis.experiment.search, sep="\n")
         return found
     if step == "library":
-        models = ["embedded", LARGE]
-        test = test[:ON_LARGE]
-        return metaprompts.compare(test, model=models, prompts=["none", *STRATEGIES], shared_pool=True, progress=True)
+        prompts, models = ["none", *STRATEGIES], ["embedded", LARGE]
+        return metaprompts.compare(questions[:ON_LARGE], model=models, prompts=prompts, shared_pool=True, progress=True)
     optimized = metaprompts.Prompt(winner.read_text(), name="optimized")
     if step == "strategies":
         return metaprompts.compare(test, prompts=["none", *STRATEGIES, optimized], shared_pool=True, progress=True)
-    if step == "modes":
-        return metaprompts.compare(test, prompts=["none", optimized, "measured"], progress=True)
     return metaprompts.compare(
         test[:ON_LARGE], model=LARGE, prompts=["none", optimized], shared_pool=True, progress=True
     )
