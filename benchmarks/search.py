@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import metaprompts
-from benchmarks.questions import trivia
+from benchmarks.questions import HELD_OUT, trivia
 from metaprompts.evaluation.grid import STRATEGIES
 
-SEARCHED = slice(200, 400)
+SEARCHED = slice(HELD_OUT, 400)
 TESTED = slice(440, 640)
 """Questions that had no part in designing any prompt."""
 LARGE = "embedded/HuggingFaceTB/SmolLM3-3B"

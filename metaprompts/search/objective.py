@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from statistics import fmean, pstdev
 
 from metaprompts.metrics import Summary, summarize
-from metaprompts.metrics.paired import critical_z
+from metaprompts.metrics.paired import ALPHA, critical_z
 from metaprompts.metrics.verdict import MIN_LIFT
 from metaprompts.records import Case
 
 SURE_ENOUGH = 0.7
 """How sure an answer must sound, on average, where the model's confidence is 0.9 or more."""
 _CLEAR_SPEARMAN = 0.2
-_CLEAR_Z = critical_z(0.05)
+_CLEAR_Z = critical_z(ALPHA)
 
 
 def objective(cases: Sequence[Case], baseline: Sequence[Case], tolerance: float) -> float:

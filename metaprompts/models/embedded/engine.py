@@ -23,6 +23,7 @@ DEFAULT_MAX_TOKENS = 512
 # llama.cpp cuts the distribution's tail by default, which would make every answer look more certain than it is.
 _WHOLE_DISTRIBUTION = {"top_k": 0, "top_p": 1.0, "min_p": 0.0}
 _LANES, _FEWEST_LANES = 8, 2
+_EXTRA_SLOTS = SLOTS - _LANES
 _REREAD_TOKENS = 800
 """The most to spend on reading one system prompt into lanes, so a long one gets few."""
 
@@ -43,7 +44,7 @@ class Engine:
         self._system: str | None = None
         self._next_in_line = threading.Lock()
         self._room = threading.Condition()
-        self._idle: dict[int, Any] = dict.fromkeys(range(SLOTS - _LANES, SLOTS))
+        self._idle: dict[int, Any] = dict.fromkeys(range(_EXTRA_SLOTS, SLOTS))
         """Each free lane with the messages that it read last, the longest idle first."""
         self._extra = self._tokens = 0
         atexit.register(self._unload)
@@ -52,7 +53,7 @@ class Engine:
         """A chat completion in OpenAI's format, and the seconds it took once it had its turn."""
         body = _body(request)
         wanted = body.pop("n", 1)
-        batch = max(1, min(SLOTS - _LANES + 1, (self._context - _size(body["messages"])) // body["max_tokens"]))
+        batch = max(1, min(_EXTRA_SLOTS + 1, (self._context - _size(body["messages"])) // body["max_tokens"]))
         parts, seconds = [], 0.0
         for done in range(0, wanted, batch):
             with self._turn(file, {**body, "n": min(batch, wanted - done)}) as (server, part):
@@ -87,7 +88,7 @@ class Engine:
 
         def fits() -> bool:
             together = (file, system) == (self._file, self._system) and self._running < lanes
-            room = self._extra + extra <= SLOTS - _LANES and self._tokens + tokens <= self._context
+            room = self._extra + extra <= _EXTRA_SLOTS and self._tokens + tokens <= self._context
             return not self._running or (together and room)
 
         with self._next_in_line, self._room:
