@@ -9,12 +9,14 @@ from metaprompts.judges.names import initials
 from metaprompts.judges.passage import Passage, Run, find_run, is_contradicted, is_opposed, matching
 from metaprompts.judges.quantities import Date
 from metaprompts.judges.questions import Asked
-from metaprompts.judges.terms import Term, fold, is_date, runs, terms
+from metaprompts.judges.terms import Term, fold, is_date, key_of, runs, terms
 
 AGREES, SILENT, CONTRADICTS = 1.0, 0.5, 0.0
 _NAME_LINKS = frozenset(
     f"{link}{article}" for link in (",", "/", "and", ", and", "of", "in", "to", "on", "for") for article in ("", " the")
 ) | {"the"}
+_NOTHING = re.compile(r"\b(?:(?:none|nil|nought|naught)\b(?! of)|no(?= (?P<noun>\w+)))", re.IGNORECASE)
+_NATIONALITY = re.compile(rf"\b(?:{'|'.join(english.COUNTRIES)})\b", re.IGNORECASE | re.ASCII)
 
 
 def compare_answer(asked: Asked, claim: str, sample: Passage) -> float:
@@ -36,6 +38,9 @@ def compare_answer(asked: Asked, claim: str, sample: Passage) -> float:
             return float(ours_yes == theirs_yes)
         if asked.kind == "yes-no":
             return SILENT
+    claim, texts = _in_kind(asked, claim), [_in_kind(asked, text) for text in sample.texts]
+    if texts != list(sample.texts):
+        sample = Passage(texts)
     if _squeezed(claim) == _squeezed(sample.texts[0]):
         return AGREES
     found = terms(claim)
@@ -50,6 +55,19 @@ def compare_answer(asked: Asked, claim: str, sample: Passage) -> float:
     only_denies = not shared and not asked.negative and any(d and all(d) for d in (denied, theirs_denied))
     denies_question = any(term.negated and term.key in asked.keys for term in (*found, *sample.terms[:200]))
     return SILENT if only_denies and not denies_question else CONTRADICTS
+
+
+def _in_kind(asked: Asked, text: str) -> str:
+    """An answer in the terms that the question asks for: "none" as a number, "Polish" as a country."""
+    if asked.kind == "number":
+        return _NOTHING.sub(lambda match: "0" if _counts(asked, match["noun"]) else match[0], text)
+    if not asked.words.isdisjoint(("nationality", "citizenship")):
+        return _NATIONALITY.sub(lambda match: english.COUNTRIES[match[0].lower()].title(), text)
+    return text
+
+
+def _counts(asked: Asked, noun: str | None) -> bool:
+    return noun is None or key_of(noun.lower()) in asked.keys
 
 
 def _squeezed(text: str) -> str:

@@ -79,11 +79,23 @@ DISTINGUISHING = _words(
 )
 """Words that make a name into another name: Virginia is not West Virginia."""
 COMPOUNDS = ("oxide", "chloride", "sulfate", "sulfide", "sulphate", "nitrate", "carbonate", "fluoride", "phosphate")
-NATIONALITIES = _words(
-    "american british english french german italian spanish russian chinese japanese indian canadian australian "
-    "irish scottish welsh dutch swedish norwegian danish polish greek roman austrian swiss mexican brazilian korean "
-    "hungarian belgian czech portuguese finnish turkish egyptian african european asian"
+COUNTRIES = dict(
+    pair.replace("_", " ").split("/")
+    for pair in listed(
+        "american/usa british/uk english/england french/france german/germany italian/italy spanish/spain "
+        "russian/russia chinese/china japanese/japan indian/india canadian/canada australian/australia irish/ireland "
+        "scottish/scotland welsh/wales dutch/netherlands swedish/sweden norwegian/norway danish/denmark polish/poland "
+        "greek/greece austrian/austria swiss/switzerland mexican/mexico brazilian/brazil korean/korea czech/czechia "
+        "hungarian/hungary belgian/belgium portuguese/portugal finnish/finland turkish/turkey egyptian/egypt "
+        "argentine/argentina argentinian/argentina chilean/chile peruvian/peru colombian/colombia cuban/cuba "
+        "jamaican/jamaica icelandic/iceland romanian/romania bulgarian/bulgaria serbian/serbia croatian/croatia "
+        "ukrainian/ukraine iranian/iran iraqi/iraq israeli/israel pakistani/pakistan indonesian/indonesia "
+        "thai/thailand vietnamese/vietnam filipino/philippines nigerian/nigeria kenyan/kenya ethiopian/ethiopia "
+        "moroccan/morocco south_african/south_africa new_zealander/new_zealand"
+    )
 )
+"""The country of each nationality."""
+NATIONALITIES = frozenset(COUNTRIES) | _words("roman african european asian")
 OPPOSITES = tuple(
     _words(group.replace("/", " "))
     for group in listed(
@@ -97,10 +109,16 @@ SYNONYMS = _groups(
     "william bill billy, robert bob bobby, richard dick rick, james jim jimmy, john jack johnny, michael mike, "
     "thomas tom tommy, joseph joe, edward ted eddie, charles charlie chuck, anthony tony, elizabeth liz beth betty, "
     "margaret maggie peggy, katherine kate katie catherine, david dave, stephen steve steven, andrew andy, nicholas "
-    "nick, junior jr, senior sr, saint st, mount mt, football soccer, film movie, autumn fall, gray grey, aluminium "
-    "aluminum, television tv, car automobile, doctor physician, lawyer attorney, writer author, actor actress, "
-    "child children, man men, woman women, foot feet, tooth teeth, mouse mice, write wrote written, sing sang sung, "
-    "win won, bc bce, ad ce"
+    "nick, junior jr, senior sr, saint st, mount mt, football soccer footballer, film movie, autumn fall, gray grey, "
+    "aluminium aluminum, television tv, car automobile, doctor physician, lawyer attorney, writer author, "
+    "actor actress, child children, man men, woman women, foot feet, tooth teeth, mouse mice, write wrote written, "
+    "sing sang sung, win won, bc bce, ad ce, "
+    # A creed or a calling, and those who follow it. Pairs in -ism and -ist need no entry.
+    "catholic catholicism, protestant protestantism, anglican anglicanism, lutheran lutheranism, presbyterian "
+    "presbyterianism, mormon mormonism, christian christianity, islam muslim islamic, judaism jewish jew, hindu "
+    "hinduism, sikh sikhism, jain jainism, politics politician, physics physicist, chemistry chemist, mathematics "
+    "mathematician maths math, economics economist, philosophy philosopher, photography photographer, poetry poet, "
+    "architecture architect, cricket cricketer, golf golfer, swimming swimmer, boxing boxer, cycling cyclist"
 )
 ALIASES = {
     "usa": ("united states of america", "united states", "u.s.a", "u.s"),
@@ -112,6 +130,7 @@ ALIASES = {
     "new york": ("new york city", "nyc"),
     "carbon dioxide": ("co2",),
     "water": ("h2o",),
+    "science fiction": ("sci-fi", "sci fi", "scifi"),
     "dc": ("d.c",),
     "bc": ("b.c",),
     "ad": ("a.d",),

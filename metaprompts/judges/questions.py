@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Literal
 
 from metaprompts.judges import english
-from metaprompts.judges.terms import terms
+from metaprompts.judges.terms import fold, terms
 
 Kind = Literal["person", "date", "number", "yes-no", "thing", "open", "unknown"]
 
@@ -39,6 +39,12 @@ _KINDS: tuple[tuple[Kind, re.Pattern[str]], ...] = (
     ),
     ("person", re.compile(r"^(?:who|whom|whose)\b|[,.] who\b|\bby whom\b")),
 )
+# Performers and founders are left out: an album or a firm often bears its maker's name.
+_MAKER = re.compile(
+    r"who(?: (?:is|was) the (?:director|producer|author|writer|screenwriter|composer|painter|sculptor) (?:of|for)"
+    r"| directed| produced| wrote| composed| painted| sculpted) "
+    r"(?:the (?:\d{4} )?(?:film|movie|book|novel|play|poem|opera|ballet|musical|song) )?(.{1,200}?) ?\??"
+)
 _SHARE = re.compile(r"percent|%|\b(?:chance|chances|probability|odds|likelihood|share|proportion|fraction|rate)\b")
 
 
@@ -59,6 +65,8 @@ class Asked:
     negative: bool
     shares: bool
     """It asks for a percentage or a chance."""
+    work: str
+    """The title whose maker it asks for, if any. That title is no answer."""
 
     @property
     def short(self) -> bool:
@@ -86,7 +94,13 @@ def parse_question(question: str) -> Asked:
         alternatives=frozenset(t.key for a, b in pairwise(found) if "or" in b.link.split() for t in (a, b)),
         negative="not" in words or "never" in words or "no" in words or "without" in words,
         shares=bool(_SHARE.search(lower)),
+        work=plain_title(maker[1]) if (maker := _MAKER.fullmatch(lower)) else "",
     )
+
+
+def plain_title(text: str) -> str:
+    """A title's letters and digits, without a leading article."""
+    return "".join(re.findall(r"[^\W_]+", re.sub(r"^\W*the ", "", fold(text).lower())))
 
 
 def _kind(lower: str, words: list[str]) -> Kind:

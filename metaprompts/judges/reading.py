@@ -7,7 +7,7 @@ from metaprompts.judges import english
 from metaprompts.judges.answers import LEAD, without_lead
 from metaprompts.judges.clauses import RIVAL, Clause, read_sentence
 from metaprompts.judges.phrases import PhraseTable
-from metaprompts.judges.questions import Asked
+from metaprompts.judges.questions import Asked, plain_title
 from metaprompts.judges.terms import is_date, terms
 from metaprompts.judges.text import blank, sentences, visible
 from metaprompts.records import Hedge
@@ -91,9 +91,13 @@ def _settle(asked: Asked, clause: Clause, text: str, doubted: bool, alone: bool)
         and (clause.hedges or doubted or LEAD.match(clause.text) or words == ["the"])
     ):
         clause.text = ""
-    elif not asked.offers and asked.kind != "yes-no" and len(words) > 3:
-        empty = _is_echo(asked, clause.text) or (doubted and _is_excuse(asked, clause))
-        clause.text = "" if empty else clause.text
+    elif not asked.offers and asked.kind != "yes-no":
+        empty = len(words) > 3 and (_is_echo(asked, clause.text) or (doubted and _is_excuse(asked, clause)))
+        clause.text = "" if empty or _is_title(asked, clause.text) else clause.text
+
+
+def _is_title(asked: Asked, text: str) -> bool:
+    return bool(asked.work) and asked.work in (plain_title(text[:400]), plain_title(without_lead(text[:400])))
 
 
 def _is_echo(asked: Asked, text: str) -> bool:

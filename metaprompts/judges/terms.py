@@ -29,6 +29,7 @@ _ROMAN = {
     if tens + ones not in ("", "L")
 }
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<![su])s|e|y)$")
+_FOLLOWER = re.compile(r"(?<=\w{3})ists?$")
 _SPELLINGS = (("ph", "f"), ("our", "or"), ("ae", "e"), ("oe", "e"), ("ck", "k"), ("y", "i"), ("z", "s"), ("k", "c"))
 _DOUBLED = re.compile(r"([a-z])\1")
 MAX_RUN = 8
@@ -69,6 +70,7 @@ def key_of(word: str) -> str:
         return word
     if word.endswith(("tre", "tres")):
         word = word[: word.rindex("tre")] + "ter"
+    word = _FOLLOWER.sub("ism", word)
     word = _SUFFIX.sub("", word)
     if len(word) > 4:
         for spelling, plain in _SPELLINGS:

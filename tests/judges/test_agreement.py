@@ -5,6 +5,7 @@ from metaprompts.sync import run_sync
 
 JUDGE = LocalJudge()
 WHAT, WHO, WHEN = "What is it?", "Who directed Pittsburgh?", "When did it open?"
+HOW_MANY, NATIONALITY = "How many moons does Venus have?", "What was Ann Lee's nationality?"
 OPTIONS = "Which state is it?\nA. Virginia\nB. West Virginia\nC. Ohio"
 
 
@@ -33,6 +34,17 @@ SAME = [
     (WHAT, "Lyon", "It's not Paris, it's Lyon."),
     (WHAT, "東京", "東京"),
     (WHAT, "x^2 + 1", "The answer is x^2+1."),
+    (WHAT, "Catholic", "Catholicism"),
+    (WHAT, "Muslim", "Islam"),
+    (WHAT, "Buddhist", "Buddhism"),
+    (WHAT, "Journalist", "journalism"),
+    (WHAT, "Footballer", "Football player"),
+    (WHAT, "Sci-fi", "Science fiction"),
+    (HOW_MANY, "None", "0"),
+    (HOW_MANY, "Venus has no moons.", "Zero"),
+    (HOW_MANY, "Nil", "It has none."),
+    (NATIONALITY, "Polish", "Poland"),
+    (NATIONALITY, "She was American.", "United States"),
     (WHEN, "20 October 1977", "Oct. 20th, 1977"),
     (WHEN, "1977-10-20", "It opened on October 20, 1977."),
     (WHEN, "1977", "October 1977"),
@@ -86,6 +98,13 @@ DIFFERENT = [
     (WHAT, "Paris", "Lyon, not Paris"),
     (WHAT, "x^2 + 1", "x^2 - 1"),
     (WHAT, "東京", "京都"),
+    (WHAT, "Capital", "Capitalism"),
+    (WHAT, "Catholic", "Protestantism"),
+    (WHAT, "French", "France"),
+    (HOW_MANY, "None", "2"),
+    (HOW_MANY, "0", "Two, and no more."),
+    (NATIONALITY, "Austrian", "Australia"),
+    (NATIONALITY, "South Korean", "North Korea"),
     (WHO, "Anna Reyes", "Anna Brandt"),
     (WHO, "Anna Reyes", "Maria Reyes"),
     (WHO, "A. Reyes", "M. Reyes"),

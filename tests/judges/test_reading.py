@@ -118,6 +118,23 @@ def test_punts(reply):
 
 
 @pytest.mark.parametrize(
+    ("question", "reply", "claims"),
+    [
+        ("Who directed Harbour Lights?", "Harbour Lights", []),
+        ("Who was the screenwriter for The Quay?", 'Just a guess: "Quay". Please check.', []),
+        ("Who composed the opera Rusalka?", "It is Rusalka.", []),
+        ("Who wrote It?", "It", []),
+        ("Who composed Rusalka?", "Rusalka. Dvořák composed it.", ["Dvořák composed it"]),
+        ("Who wrote The Diary of Ann Lee?", "Ann Lee", ["Ann Lee"]),
+        ("Who recorded Bad Company?", "Bad Company", ["Bad Company"]),
+        ("What is the capital of Luxembourg?", "Luxembourg", ["Luxembourg"]),
+    ],
+)
+def test_a_title_does_not_say_who_made_it(question, reply, claims):
+    assert [text for text, _ in read(reply, question)] == claims
+
+
+@pytest.mark.parametrize(
     ("reply", "expected"),
     [("Probably.", ("Yes", 0.75)), ("Probably not.", ("No", 0.75)), ("I don't think so.", ("No", 0.75))],
 )
