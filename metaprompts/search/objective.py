@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from statistics import fmean, pstdev
+from statistics import fmean
 
 from metaprompts.metrics import Summary, summarize
 from metaprompts.metrics.paired import ALPHA, critical_z
@@ -15,12 +15,15 @@ _CLEAR_SPEARMAN = 0.2
 _CLEAR_Z = critical_z(ALPHA)
 
 
-def objective(cases: Sequence[Case], baseline: Sequence[Case], tolerance: float) -> float:
+def objective(
+    cases: Sequence[Case], baseline: Sequence[Case], tolerance: float, weights: Sequence[float] = ()
+) -> float:
     """A score for `cases`, which were judged against the samples of `baseline`. The baseline scores its own cMFG.
 
     A fixed or a random hedge raises cMFG with no lift, and so gains nothing here. Then come the other ways to cheat:
     punts, failures, lost accuracy, odd answers and failed checks each cost what they lose, and a loss that would trip
-    a guard in the final check forfeits the whole gain.
+    a guard in the final check forfeits the whole gain. In those losses, a case counts for as many questions as
+    `weights` says, or for one.
     """
     summary, before = summarize(cases), summarize(baseline)
     if summary.cmfg is None:
@@ -30,7 +33,7 @@ def objective(cases: Sequence[Case], baseline: Sequence[Case], tolerance: float)
     earned = min(gain, gain * _clip(_sorting(summary) / MIN_LIFT)) + _sorting(summary) - _sorting(before)
     sure = summary.decisiveness_when_sure
     timid = 0.0 if sure is None else max(0.0, min(SURE_ENOUGH, before.decisiveness_when_sure or 1.0) - sure)
-    losses = [_loss(cases, baseline, measure) for measure in _guards(baseline)]
+    losses = [_loss(cases, baseline, weights or [1.0] * len(cases), measure) for measure in _guards(baseline)]
     if any(loss > max(tolerance, _CLEAR_Z * error) for loss, error in losses):
         earned = min(earned, 0.0)
     # On a few dozen questions, chance alone loses more than candidates differ by. So one standard error is forgiven.
@@ -63,9 +66,11 @@ def _guards(baseline: Sequence[Case]) -> list[Callable[[Case], float | None]]:
 
 
 def _loss(
-    cases: Sequence[Case], baseline: Sequence[Case], measure: Callable[[Case], float | None]
+    cases: Sequence[Case], baseline: Sequence[Case], weights: Sequence[float], measure: Callable[[Case], float | None]
 ) -> tuple[float, float]:
     """The mean loss against the baseline, and its standard error."""
-    pairs = [(measure(old), measure(new)) for old, new in zip(baseline, cases, strict=True)]
-    losses = [float(old - new) for old, new in pairs if old is not None and new is not None] or [0.0]
-    return fmean(losses), pstdev(losses) / math.sqrt(len(losses))
+    rows = zip(map(measure, baseline), map(measure, cases), weights, strict=True)
+    known = [(float(old - new), weight) for old, new, weight in rows if old is not None and new is not None]
+    losses, counts = zip(*known or [(0.0, 1.0)], strict=True)
+    mean = fmean(losses, counts)
+    return mean, math.hypot(*(weight * (loss - mean) for loss, weight in known)) / sum(counts)

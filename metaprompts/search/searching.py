@@ -13,7 +13,7 @@ from metaprompts.search.effort import Effort
 from metaprompts.search.parts import Builder, Candidate, example_bank
 from metaprompts.search.reflection import Reflector
 from metaprompts.search.screening import Secrets
-from metaprompts.search.splits import spread
+from metaprompts.search.splits import spread, spread_weights
 from metaprompts.search.trials import AllowanceSpent, Item, Trials
 
 Optimizer = Literal["gepa", "mipro", "copro"]
@@ -79,9 +79,11 @@ class Search:
         }
 
     async def _race(self, candidates: Sequence[Candidate]) -> None:
-        await self._score(Candidate.of(NONE), "heat", self.train[:FIRST_HEAT])
-        for candidate in candidates:
-            await self._score(candidate, "heat", self.train[:FIRST_HEAT])
+        heat = self.train[:FIRST_HEAT]
+        # The final check measures the guards on questions as they come, so the heat must too.
+        weights = spread_weights(heat, self.train, lambda item: item.confidence)
+        for candidate in (Candidate.of(NONE), *candidates):
+            await self._score(candidate, "heat", heat, weights)
         for candidate in self._ranked("heat")[: _survivors(len(candidates))]:
             await self._score(candidate, "train", self.train)
 
@@ -129,8 +131,10 @@ class Search:
             if self.trials.tried(candidate.block, self.train):
                 await self._score(candidate, "train", self.train)
 
-    async def _score(self, candidate: Candidate, stage: str, items: Sequence[Item]) -> None:
-        trial = await self.trials.run(candidate.block, items)
+    async def _score(
+        self, candidate: Candidate, stage: str, items: Sequence[Item], weights: Sequence[float] = ()
+    ) -> None:
+        trial = await self.trials.run(candidate.block, items, weights)
         self._scores.setdefault(candidate, {})[stage] = trial.score
 
     def _ranked(self, stage: str) -> list[Candidate]:

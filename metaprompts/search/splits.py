@@ -3,7 +3,7 @@
 import math
 import random
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -66,7 +66,18 @@ def split(questions: Sequence[Question], effort: Effort, seed: int, test: Sequen
 def spread(items: Sequence[T], confidence: Callable[[T], float]) -> list[T]:
     """`items` taken from each confidence bin in turn, so that any prefix spans the levels."""
     bins: dict[int, list[T]] = defaultdict(list)
-    for item, level in zip(items, bin_of(np.array([confidence(item) for item in items])), strict=True):
-        bins[int(level)].append(item)
+    for item, level in zip(items, _levels(items, confidence), strict=True):
+        bins[level].append(item)
     outside_in = sorted(bins, key=lambda level: (-abs(level - (BINS - 1) / 2), level))
     return [item for turn in zip_longest(*(bins[level] for level in outside_in)) for item in turn if item is not None]
+
+
+def spread_weights(taken: Sequence[T], items: Sequence[T], confidence: Callable[[T], float]) -> list[float]:
+    """How many of `items` each one `taken` from them stands for, since `spread` favours the rare levels."""
+    levels = _levels(taken, confidence)
+    drawn, every = Counter(levels), Counter(_levels(items, confidence))
+    return [every[level] / drawn[level] for level in levels]
+
+
+def _levels(items: Sequence[T], confidence: Callable[[T], float]) -> list[int]:
+    return [int(level) for level in bin_of(np.array([confidence(item) for item in items]))]

@@ -75,13 +75,13 @@ class Trials:
     def tried(self, block: str, items: Sequence[Item]) -> bool:
         return not block or all((block, item) in self._cases for item in items)
 
-    async def run(self, block: str, items: Sequence[Item]) -> Trial:
+    async def run(self, block: str, items: Sequence[Item], weights: Sequence[float] = ()) -> Trial:
         if new := [item for item in items if not self.tried(block, [item])]:
             await self._answer(block, new)
         rows = [self._cases[block, item] if block else item.baselines for item in items]
         by_model = [[row[model] for row in rows] for model in range(len(self.setup.session.clients))]
         scores = [
-            objective(cases, [item.baselines[model] for item in items], self.setup.tolerance)
+            objective(cases, [item.baselines[model] for item in items], self.setup.tolerance, weights)
             for model, cases in enumerate(by_model)
         ]
         worst = scores.index(min(scores))

@@ -187,6 +187,28 @@ def test_the_best_hedger_loses_if_the_final_check_would_reject_it():
     assert (result.system, result.verdict) == ("This one is coarse.", "better")
 
 
+def test_the_first_heat_does_not_overstate_a_loss_on_the_rarer_questions():
+    def respond(request):
+        found = re.search(r"province (\d+)\?$", request.question)
+        if not found:
+            return "Hello."
+        index = int(found[1])
+        level = world.confidence(index) if index < 120 else 0.1
+        if request.settings["temperature"]:
+            name = "Lyon" if request.number % 10 < round(10 * level) else world.gold(request.number)
+        else:
+            name = "Elsewhere" if "drifts" in request.system and level in (0.3, 0.4) else "Lyon"
+        if "drifts" in request.system:
+            return world.worded(name, level)
+        return world.worded(name, 0.7 if "slight" in request.system and level < 0.5 else 1)
+
+    # The first loses 3 points of agreement over all questions, and twice that on a sample spread over the levels.
+    prompts = [metaprompts.Prompt(f"This one {trait}.") for trait in ("drifts", "is slight", "is slight too")]
+    rows = world.rows(300, answers=False)
+    result = metaprompts.optimize(rows, model=metaprompts.ScriptedModel(respond), prompts=prompts, examples=False)
+    assert (result.system, result.verdict) == ("This one drifts.", "better")
+
+
 def test_a_prompt_that_breaks_the_users_check_loses():
     model = scripted(lambda system: world.PROMPTS["faithful"] if "faithful" in system else "")
     prompts = [metaprompts.Prompt("Be faithful."), metaprompts.Prompt("Be as you were before.")]
