@@ -14,7 +14,7 @@ from benchmarks.questions import HELD_OUT, trivia
 from metaprompts.evaluation.grid import STRATEGIES
 
 SEARCHED = slice(HELD_OUT, 400)
-TESTED = slice(440, 640)
+TESTED = slice(640, 840)
 """Questions that had no part in designing any prompt."""
 LARGE = "embedded/HuggingFaceTB/SmolLM3-3B"
 ON_LARGE = 70
@@ -25,8 +25,7 @@ STEPS = ("search", "strategies", "transfer", "library")
 def run(step: str, questions: Sequence[metaprompts.Question], out: Path) -> metaprompts.Result:
     test, winner = questions[TESTED], out / "optimized.txt"
     if step == "search":
-        # With no examples from the public sets, the winner can be shipped.
-        found = metaprompts.optimize(questions[SEARCHED], test=test, examples=False, progress=True)
+        found = metaprompts.optimize(questions[SEARCHED], test=test, progress=True)
         found.write_prompt(winner)
         print(found.system, found.analysis.experiment.search, sep="\n")
         return found
